@@ -1,0 +1,1 @@
+"""The shipped artifacts: one JSON file of instructions and demos per task."""

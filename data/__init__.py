@@ -1,0 +1,1 @@
+"""Labelled example sets, and the readers for them and for the public sets."""

@@ -1,0 +1,51 @@
+"""Read a CSV file as a spreadsheet saves it: any common separator, any letter case, a title above the header."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from itertools import islice
+
+from rewright.data.text import DataError
+from rewright.signatures.common import MAX_REQUEST_BYTES
+
+SEPARATORS = ",;\t|"
+ROWS_SEARCHED_FOR_HEADER = 20
+
+
+def csv_records(text: str, name: str, required: Collection[str]) -> list[tuple[str, dict[str, str]]]:
+    """Give each row with its place. The header is the first row that has every `required` column."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_REQUEST_BYTES))
+    separator, rows_above = _find_header(text, name, required)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
+    records = []
+    try:
+        header = [_column(cell) for cell in next(islice(reader, rows_above, None))]
+        if twice := [column for column in header if column and header.count(column) > 1]:
+            raise DataError(f"{name}: the column {twice[0]!r} appears twice")
+        for row in reader:
+            place = f"{name}, line {reader.line_num}"
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise DataError(f"{place}: more cells than columns; put quotes around a cell that holds {separator!r}")
+            cells = {column: cell for column, cell in zip(header, row, strict=False) if column and cell.strip()}
+            if cells and [_column(cell) for cell in row] != header:
+                records.append((place, cells))
+    except csv.Error as error:
+        raise DataError(f"{name}, line {reader.line_num}: {error}") from None
+    return records
+
+
+def _find_header(text: str, name: str, required: Collection[str]) -> tuple[str, int]:
+    for separator in SEPARATORS:
+        rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            for rows_above, row in enumerate(islice(rows, ROWS_SEARCHED_FOR_HEADER)):
+                if {_column(cell) for cell in row} >= set(required):
+                    return separator, rows_above
+        except csv.Error:
+            continue
+    raise DataError(f"{name}: found no header row with the columns {', '.join(required)}")
+
+
+def _column(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())

@@ -1,0 +1,1 @@
+"""Metrics and evaluation. Serving never imports this package."""

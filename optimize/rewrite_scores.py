@@ -1,0 +1,45 @@
+"""Scores for standalone rewrites. docs/evaluation.md says what each measures, and where it misleads."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from sacrebleu.metrics import BLEU
+
+from rewright.programs.glossary import FUNCTION_WORDS
+
+
+def tokens(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def token_f1(rewrite: str, reference: str) -> float:
+    written, wanted = Counter(tokens(rewrite)), Counter(tokens(reference))
+    total = written.total() + wanted.total()
+    return 2 * (written & wanted).total() / total if total else 1.0
+
+
+def restored_words(question: str, rewrite: str) -> set[str]:
+    """The content words that a rewrite adds to the question."""
+    return set(tokens(rewrite)) - set(tokens(question)) - FUNCTION_WORDS
+
+
+def score_rewrites(
+    questions: Sequence[str], rewrites: Sequence[str], references: Sequence[str]
+) -> dict[str, float | None]:
+    """Score a whole set. A score that the set gives no occasion for is None."""
+    shared = total = 0
+    left_alone = []
+    for question, rewrite, reference in zip(questions, rewrites, references, strict=True):
+        added, wanted = restored_words(question, rewrite), restored_words(question, reference)
+        shared += len(added & wanted)
+        total += len(added) + len(wanted)
+        if reference.strip() == question.strip():
+            left_alone.append(rewrite == question)
+    return {
+        "token_f1": fmean(map(token_f1, rewrites, references)),
+        "bleu": BLEU(lowercase=True, force=True).corpus_score(list(rewrites), [list(references)]).score / 100,
+        "restored_word_f1": 2 * shared / total if total else None,
+        "standalone_left_alone": fmean(left_alone) if left_alone else None,
+    }

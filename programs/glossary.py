@@ -1,0 +1,99 @@
+"""Closed classes of words. English is covered fully; the other languages have their commonest members.
+
+A word that is missing here counts as a content word, which makes the checks stricter and never looser.
+"""
+
+
+def _words(*lines: str) -> frozenset[str]:
+    return frozenset(" ".join(lines).casefold().split())
+
+
+DEMONSTRATIVES = _words("this that these those such")
+
+POINTING_WORDS = DEMONSTRATIVES | _words(
+    "he him his she her hers it its they them their theirs there here then one ones both either neither same",
+    "former latter himself herself itself themselves",
+    "él ella ellos ellas eso esto ese esa este esta esos esas allí ahí allá su sus",
+    "il elle ils elles ça cela ce cet cette ces là son sa ses leur leurs lui",
+    "er sie es ihn ihm ihr ihre ihren ihnen sein seine seinen dort das dies diese dieser dieses davon dafür damit",
+    "он она оно они его её ее их ему ей им него неё нее них нём нем ней ним ними там туда тут здесь тогда",
+    "это этот эта эти этого этой этом тот та те",
+    "նա նրա նրան նրանք նրանց դա դրա այն այդ այս այնտեղ",
+    "他 她 它 们 这 那 其 此 里 儿 个",
+)
+
+ORDINALS = _words("first second third fourth fifth last other previous 1st 2nd 3rd 4th 5th")
+
+NEGATIONS = _words(
+    "not no never without except nor none nothing",
+    "nunca sin pas jamais sans nicht kein keine nie ohne не никогда без ոչ չի չէ չեն առանց 不 没",
+)
+
+# Words in one group may stand for each other in a rewrite.
+QUESTION_WORD_GROUPS = (
+    _words("what which"),
+    _words("who whom whose"),
+    _words("when"),
+    _words("where"),
+    _words("why"),
+    _words("how"),
+)
+QUESTION_WORDS = frozenset().union(*QUESTION_WORD_GROUPS)
+
+AUXILIARIES = _words("am is are was were do does did has have had can could will would shall should may might must")
+
+THANKS_AND_GREETINGS = _words(
+    "hello hi hey hiya howdy greetings morning afternoon evening goodnight goodbye bye thanks thank thx ty cheers",
+    "hola gracias adiós buenos buenas bonjour salut merci revoir hallo danke tschüss ciao grazie olá obrigado obrigada",
+    "привет здравствуйте спасибо благодарю բարև շնորհակալություն շնորհակալ մերսի ցտեսություն 谢",
+)
+GREETING_PHRASES = _words("你好 您好 再见 こんにちは ありがとう")
+
+# What may stand beside a greeting without turning it into a request.
+COURTESIES = _words(
+    "a again all and awesome bunch cool day everyone for good got great help helped helpful helps is it lot lovely",
+    "many much nice oh ok okay perfect really s so that the there very was worked wow you your",
+    "muchas días tardes noches beaucoup au vielen schön sehr mille большое вам շատ եմ ձեզ 你 您 多",
+)
+
+# Words that carry a follow-up along, and that a standalone question has no need of.
+FILLERS = _words(
+    "yes yeah yep yup sure please ok okay alright ahead go oh ah um hmm well wow great cool nice good fine sounds",
+    "interesting thanks thank actually instead again also too now mean meant sorry wait anyway",
+    "sí vale favor oui ja bitte да давай давайте пожалуйста այո խնդրում 好 请",
+)
+
+REQUEST_VERBS = _words("tell give show send list explain describe provide find compare")
+
+# Nouns that stand in for a name, as in "the company" or "that place".
+GENERAL_NOUNS = _words(
+    "person man woman guy people thing things item option choice place city town country area company firm group",
+    "team product model book film movie show song album condition disease drug event period topic problem issue",
+)
+
+# Words that a rewrite may need in order to read naturally, and that add no fact.
+GLUE = REQUEST_VERBS | _words(
+    "want like need know information details",
+    "compared comparison regarding related terms context specifically used using",
+    "type types kind kinds example examples",
+)
+
+FUNCTION_WORDS = (
+    POINTING_WORDS
+    | QUESTION_WORDS
+    | AUXILIARIES
+    | NEGATIONS
+    | _words(
+        "a an the some any each every another other others more most much many else",
+        "i me my mine we us our ours you your yours s d ll re ve m t be been being",
+        "and or but so if as than because while whether also too",
+        "about above after against among around at before below between by during for from in inside into near of off",
+        "on onto out over per since through to toward towards under until up upon versus vs via with within",
+        "el la los las lo le les un una de del al en y o por para con que se",
+        "du des une et ou à au aux dans pour avec sur l",
+        "der die den dem ein eine einen einem einer und oder von vom im zu zum zur mit für",
+        "а и в во на о об у с со к по из за для про ли же",
+        "իսկ և է են էր մասին",
+        "的 呢 吗 了 在 是",
+    )
+)

@@ -1,0 +1,5 @@
+import sys
+
+from rewright.cli import main
+
+sys.exit(main())

@@ -1,0 +1,60 @@
+"""The `rewright` command. Anything heavy is imported inside a command, so that `--help` is quick."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from rewright.cli import evaluate, models, run, task
+from rewright.cli.options import EXIT_INTERRUPTED, EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
+from rewright.data.text import DataError
+from rewright.runtime.errors import SetupError
+from rewright.runtime.tasks import TASKS
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _log_to_stderr(getattr(options, "verbose", 0))
+    try:
+        status: int = options.handle(options)
+        sys.stdout.flush()
+    except (DataError, SetupError) as error:
+        print(f"rewright: {error}", file=sys.stderr)
+        return EXIT_INVALID_INPUT if isinstance(error, DataError) else EXIT_SETUP_FAULT
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain once more when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rewright", description="Turn what a person typed into what a search engine, database or agent needs."
+    )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for row in TASKS.values():
+        task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
+    for name, command in (("run", run), ("evaluate", evaluate), ("models", models)):
+        command.add_arguments(commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY))
+    return parser
+
+
+class _PrintVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"rewright {version('rewright')}")
+        parser.exit()
+
+
+def _log_to_stderr(verbosity: int) -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("rewright").setLevel((logging.WARNING, logging.INFO, logging.DEBUG)[min(verbosity, 2)])

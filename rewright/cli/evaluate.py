@@ -1,0 +1,65 @@
+"""`rewright evaluate TASK`: scores on labelled examples."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from rewright.cli.options import add_model_options, rewright_from
+from rewright.data.text import DataError
+from rewright.runtime.tasks import TASKS
+
+SUMMARY = "score a task on labelled examples, beside no rewrite"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", choices=TASKS)
+    parser.add_argument("--data", type=Path, metavar="FILE", help="JSONL, CSV or a public set (default: our own set)")
+    parser.add_argument("--split", help="only the examples of this split, such as test")
+    parser.add_argument("--limit", type=_count, metavar="N", help="only the first N examples")
+    parser.add_argument("--results", type=Path, metavar="FILE", help="keep each result here, and resume from it")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    add_model_options(parser)
+    parser.set_defaults(handle=handle)
+
+
+def handle(options: argparse.Namespace) -> int:
+    from rewright.data.examples import read_examples, shipped_examples
+    from rewright.optimize.evaluate import evaluate, example_shape
+
+    path = options.data or shipped_examples(options.task)
+    examples = read_examples(path, example_shape(TASKS[options.task]))
+    if options.split:
+        examples = [example for example in examples if example.split == options.split.lower()]
+        if not examples:
+            raise DataError(f"{path} has no examples with the split {options.split!r}")
+    report = evaluate(rewright_from(options).pipeline(options.task), examples[: options.limit], options.results)
+    print(json.dumps(report, indent=2) if options.json else _as_text(report))
+    return 0
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("must be a whole number above 0")
+    return int(text)
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    widths = {name: max(len(name), 5) + 2 for name in report["scores"]["rewright"]}
+    lines = [
+        f"{report['task']} on {report['model']}, artifact {report['artifact'] or 'none'}: "
+        f"{report['examples']} examples, {report['standalone_examples']} of them standalone",
+        "",
+        " " * 14 + "".join(name.rjust(width) for name, width in widths.items()),
+    ]
+    for system, scores in report["scores"].items():
+        cells = (("-" if scores[name] is None else f"{scores[name]:.3f}").rjust(widths[name]) for name in widths)
+        lines.append(system.replace("_", " ").ljust(14) + "".join(cells))
+    lines += [
+        "",
+        "Statuses: " + ", ".join(f"{count} {status}" for status, count in report["statuses"].items()),
+        f"Skipped without a model call: {report['gate']['skipped']}, {report['gate']['wrongly_skipped']} wrongly",
+    ]
+    if report["median_latency_ms"] is not None:
+        lines.append(f"Median time with a model call: {report['median_latency_ms']:,.0f} ms")
+    return "\n".join(lines)

@@ -1,0 +1,26 @@
+"""The flags and exit statuses that commands share."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rewright.api import Rewright
+
+EXIT_SETUP_FAULT = 1
+EXIT_INVALID_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model")
+    group.add_argument("--model", help="auto (default), local, a name from `rewright models`, provider/NAME or a .gguf")
+    group.add_argument("--api-base", metavar="URL", help="a served model's address; its key goes in REWRIGHT_API_KEY")
+    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request to a served model")
+    group.add_argument("--artifact", metavar="PATH", help="an artifact, a folder of them, or none")
+    parser.add_argument("-v", "--verbose", action="count", default=0, help="log each status; twice, the texts too")
+
+
+def rewright_from(options: argparse.Namespace) -> "Rewright":
+    from rewright.api import Rewright
+
+    return Rewright(options.model, api_base=options.api_base, timeout=options.timeout, artifact=options.artifact)

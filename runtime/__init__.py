@@ -1,0 +1,1 @@
+"""What production needs: settings, models, artifacts and the way of a request."""

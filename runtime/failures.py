@@ -1,0 +1,32 @@
+"""What to make of a model's failure: the reason to report, and whether to try again."""
+
+import dspy
+from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
+
+RETRY_PAUSE_SECONDS = 0.2
+LONGEST_DETAIL = 200
+
+_KINDS = (
+    (dspy.ContextWindowExceededError, "the request is too long for the model"),
+    (dspy.LMTimeoutError, "the model timed out"),
+    (dspy.LMTransportError, "the model could not be reached"),
+    (dspy.LMRateLimitError, "the model is rate-limited"),
+)
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, AdapterParseError):
+        return "the model's reply could not be read" if error.lm_response.strip() else "the model's reply was empty"
+    if isinstance(error, dspy.LMAuthError):
+        return "the model's server refused the key"  # Its message may quote the key.
+    kind = next((wording for type_, wording in _KINDS if isinstance(error, type_)), "the model failed")
+    detail = " ".join(str(getattr(error, "message", "") or error).split())[:LONGEST_DETAIL]
+    return f"{kind}: {detail or type(error).__name__}"
+
+
+def pause_before_retry(error: Exception, seconds_left: float) -> float | None:
+    """How long to wait before a second try, or None if one would be useless."""
+    if not is_retryable_lm_error(error) or isinstance(error, dspy.LMTimeoutError):
+        return None
+    pause: float = getattr(error, "retry_after", None) or RETRY_PAUSE_SECONDS
+    return pause if 0 < pause < seconds_left / 2 else None

@@ -1,0 +1,75 @@
+"""From a model's name to a model."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import dspy
+
+from rewright.runtime import settings
+from rewright.runtime.errors import SetupError
+from rewright.runtime.models import store
+from rewright.runtime.models.catalog import CATALOG
+from rewright.runtime.models.embedded import embedded_lm
+from rewright.runtime.models.served import served_lm
+
+
+class Model:
+    """A chosen model. An embedded one is fetched and loaded only when a request first needs it."""
+
+    def __init__(self, name: str, make_lm: Callable[[], dspy.LM], *, timeout: float | None) -> None:
+        self.name = name
+        self.timeout = timeout
+        self._make_lm = make_lm
+        self._lm: dspy.LM | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def embedded(self) -> bool:
+        return self.timeout is None
+
+    @property
+    def loaded(self) -> bool:
+        return self._lm is not None
+
+    def load(self) -> dspy.LM:
+        with self._loading:
+            if self._lm is None:
+                self._lm = self._make_lm()
+            return self._lm
+
+
+def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSettings, timeout: float) -> Model:
+    if isinstance(model, dspy.BaseLM):
+        return _loaded(Model(model.model, lambda: model, timeout=timeout))
+    if not isinstance(model, str | Path | None):
+        raise SetupError(f"model must be a name, a path or a dspy.LM, not {type(model).__name__}")
+    name = str(model or settings.from_environment("MODEL") or "auto").strip()
+
+    if found := store.find(name):
+        return Model(found.name, lambda: embedded_lm(store.fetch(found), keep_prefixes=True), timeout=None)
+    # A server may well name its model after a file, as in "openai/model.gguf".
+    path = Path(name).expanduser()
+    if name.lower().endswith(".gguf") and (path.exists() or path.is_absolute() or not server.api_base):
+        _require_gguf(path)
+        return _loaded(Model(path.name, lambda: embedded_lm(path, keep_prefixes=True), timeout=None))
+    if all(name.partition("/")):
+        return _loaded(Model(name, lambda: served_lm(name, server, timeout), timeout=timeout))
+    raise SetupError(
+        f"unknown model {name!r}; use auto, local, {', '.join(CATALOG)}, provider/NAME or the path of a .gguf file"
+    )
+
+
+def _loaded(model: Model) -> Model:
+    model.load()
+    return model
+
+
+def _require_gguf(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            is_gguf = file.read(4) == b"GGUF"
+    except OSError as error:
+        raise SetupError(f"cannot read the model {path}: {error.strerror}") from None
+    if not is_gguf:
+        raise SetupError(f"{path} is not a GGUF file")

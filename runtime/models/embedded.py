@@ -1,0 +1,102 @@
+"""A GGUF model run in this process by llama.cpp, as a DSPy engine."""
+
+import asyncio
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import dspy
+from dspy.lm15 import Request, Response, response_from_openai_chat
+
+from rewright.runtime import settings
+from rewright.runtime.errors import SetupError
+from rewright.runtime.models.prefix_cache import PrefixCache
+
+CONTEXT_TOKENS = 8_192
+DEFAULT_REPLY_TOKENS = 512
+# llama.cpp reads "<|im_end|>" in a prompt as the end of a turn. With a word joiner inside, it stays text.
+CONTROL_OPENING, DEFUSED_OPENING = "<|", "<\u2060|"
+
+
+class EmbeddedEngine:
+    """Answers one request at a time, since one already keeps every core busy.
+
+    With `keep_prefixes`, all of a prompt but its last message is taken to be instructions and demos,
+    and the model's reading of that part is kept on disk.
+    """
+
+    def __init__(self, path: Path, *, keep_prefixes: bool) -> None:
+        key = secrets.token_urlsafe()
+        self._prefixes = PrefixCache(path, key) if keep_prefixes else None
+        self._server = _load(path, key, self._prefixes and self._prefixes.folder)
+        self._busy = threading.Lock()
+
+    def complete(self, request: Request) -> Response:
+        messages = _chat_messages(request)
+        with self._busy:
+            if self._prefixes:
+                self._prefixes.prepare(self._server, messages[:-1])
+            reply = self._server.handle_chat_completions(
+                {
+                    "messages": messages,
+                    "temperature": request.config.temperature or 0,
+                    "max_tokens": request.config.max_tokens or DEFAULT_REPLY_TOKENS,
+                    "stop": list(request.config.stop),
+                }
+            )
+        if "choices" not in reply:
+            raise dspy.LMInvalidRequestError(str(reply.get("error", reply).get("message", reply)))
+        message = reply["choices"][0]["message"]
+        message["content"] = (message["content"] or "").replace(DEFUSED_OPENING, CONTROL_OPENING)
+        return response_from_openai_chat(reply)
+
+
+class AsyncEmbeddedEngine:
+    """Waits on a thread of its own, so that queued requests never fill the event loop's pool."""
+
+    def __init__(self, engine: EmbeddedEngine) -> None:
+        self._engine = engine
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="rewright-model")
+
+    async def complete(self, request: Request) -> Response:
+        return await asyncio.wrap_future(self._worker.submit(self._engine.complete, request))
+
+
+def embedded_lm(path: Path, *, keep_prefixes: bool = False) -> dspy.LM:
+    """Load a GGUF file as a `dspy.LM`."""
+    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes)
+    return dspy.LM(
+        f"embedded/{path.name}", engine=engine, async_engine=AsyncEmbeddedEngine(engine), cache=False, num_retries=0
+    )
+
+
+def _load(path: Path, key: str, prefix_folder: Path | None) -> Any:
+    import xllamacpp
+
+    options = xllamacpp.CommonParams()
+    options.model.path = str(path)
+    options.n_ctx = CONTEXT_TOKENS
+    options.n_parallel = 1
+    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = settings.threads()
+    # The weights are repacked for the CPU as they load; mapping the file too would hold them twice.
+    options.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    options.cache_ram_mib = 0
+    options.warmup = False
+    options.verbosity = -1
+    # The engine always listens on a loopback port. The key keeps other programs out.
+    options.api_keys = [key]
+    options.ui = False
+    if prefix_folder:
+        options.slot_save_path = f"{prefix_folder}/"
+    try:
+        return xllamacpp.Server(options)
+    except RuntimeError as error:
+        raise SetupError(f"cannot load {path}: it is damaged, or not a model that llama.cpp knows") from error
+
+
+def _chat_messages(request: Request) -> list[dict[str, str]]:
+    system = [("system", request.system)] if isinstance(request.system, str) else []
+    turns = [*system, *((message.role, message.text or "") for message in request.messages)]
+    return [{"role": role, "content": text.replace(CONTROL_OPENING, DEFUSED_OPENING)} for role, text in turns]

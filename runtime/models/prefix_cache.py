@@ -1,0 +1,83 @@
+"""Keeps the model's reading of a prompt's instructions and demos on disk.
+
+That part is most of every prompt, and a CPU needs far longer to read it than to answer. Nothing that a user typed is
+stored. The cache only saves time, so every failure in it is passed over.
+"""
+
+import hashlib
+import json
+import logging
+import os
+import secrets
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import requests
+
+from rewright.runtime.settings import cache_folder
+
+logger = logging.getLogger(__name__)
+
+MOST_FILES = 16
+SECONDS_TO_SAVE_OR_RESTORE = 120
+
+
+class PrefixCache:
+    def __init__(self, model: Path, engine_key: str) -> None:
+        file = model.stat()
+        self._model_identity = [str(model.resolve()), file.st_size, file.st_mtime_ns, version("xllamacpp")]
+        self._engine_key = engine_key
+        self._in_memory: str | None = None
+        self.folder = _folder_for(model)
+
+    def prepare(self, server: Any, prefix: list[dict[str, str]]) -> None:
+        """Bring the engine to the state in which it has read `prefix`."""
+        name = hashlib.sha256(json.dumps([self._model_identity, prefix]).encode()).hexdigest()[:24] + ".prefix"
+        if self.folder is None or not prefix or name == self._in_memory:
+            return
+        self._in_memory = name
+        try:
+            if not ((self.folder / name).exists() and self._ask(server, "restore", name)):
+                self._read_and_save(server, prefix, self.folder / name)
+        except (OSError, requests.RequestException) as error:
+            logger.info("the prompt cache in %s is not usable: %s", self.folder, error)
+
+    def _read_and_save(self, server: Any, prefix: list[dict[str, str]], path: Path) -> None:
+        if not os.access(path.parent, os.W_OK):
+            return
+        logger.warning("Preparing the model for this task. This happens once, and can take a few minutes.")
+        reply = server.handle_chat_completions({"messages": [*prefix, {"role": "user", "content": ""}], "max_tokens": 1})
+        if "choices" not in reply:
+            return  # The engine may still hold the last user's text.
+        unfinished = path.with_name(f"{secrets.token_hex(8)}.part")
+        try:
+            if self._ask(server, "save", unfinished.name):
+                unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+        for stale in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-MOST_FILES]:
+            stale.unlink(missing_ok=True)
+
+    def _ask(self, server: Any, action: str, file_name: str) -> bool:
+        """The engine offers saving and restoring only on its loopback port."""
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.post(
+                f"{server.listening_address}/slots/0",
+                params={"action": action},
+                json={"filename": file_name},
+                headers={"Authorization": f"Bearer {self._engine_key}"},
+                timeout=SECONDS_TO_SAVE_OR_RESTORE,
+            ).ok
+
+
+def _folder_for(model: Path) -> Path | None:
+    """Beside one of our own models, so that they are removed and copied together."""
+    ours = model.is_relative_to(cache_folder() / "models")
+    folder = (model.parent if ours else cache_folder()) / "prefixes"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder

@@ -1,0 +1,150 @@
+"""The way of a request, for every task: off switch, skip gate, program under a deadline, fallback, `meta`, log."""
+
+import asyncio
+import contextvars
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import dspy
+
+from rewright.runtime.artifacts import load_artifact
+from rewright.runtime.failures import pause_before_retry, reason_for
+from rewright.runtime.meter import Meter
+from rewright.runtime.models.choice import Model
+from rewright.runtime.tasks import Task
+from rewright.signatures.common import Meta, Result
+
+logger = logging.getLogger("rewright")
+
+
+class Pipeline:
+    """One task on one model. It may be shared between threads and event loops."""
+
+    def __init__(self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool) -> None:
+        self.task, self.model, self.disabled = task, model, disabled
+        self.program = task.program_type()()
+        self.artifact = load_artifact(self.program, task.name, artifact)
+
+    def run(self, fields: dict[str, Any]) -> Result:
+        call = _Call(self, fields)
+        return call.finish(call.without_model() or call.with_model())
+
+    async def arun(self, fields: dict[str, Any]) -> Result:
+        call = _Call(self, fields)
+        return call.finish(call.without_model() or await call.awith_model())
+
+
+class _Call:
+    """One request on its way through a pipeline."""
+
+    def __init__(self, pipeline: Pipeline, fields: dict[str, Any]) -> None:
+        self.started = time.perf_counter()
+        self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
+        self.request = self.program.request_type.model_validate(fields)
+        self.meter = Meter()
+
+    def without_model(self) -> dspy.Prediction | None:
+        if self.pipeline.disabled:
+            return self.program.own_words(self.request, "disabled", f"{self.pipeline.task.name} is switched off")
+        reason = self.program.reason_to_skip(self.request)
+        return self.program.own_words(self.request, "unchanged", reason) if reason else None
+
+    def with_model(self) -> dspy.Prediction:
+        lm = self.model.load()
+        try:
+            if self.model.timeout is None:
+                return self._ask(lm)
+            # A client's own timeout bounds each read, not the whole reply, so the wait is bounded here.
+            return _in_background(lambda: self._ask(lm)).result(self._seconds_left())
+        except Exception as error:
+            return self._fall_back(error)
+
+    async def awith_model(self) -> dspy.Prediction:
+        lm = self.model.load() if self.model.loaded else await asyncio.to_thread(self.model.load)
+        try:
+            async with asyncio.timeout(self.model.timeout and self._seconds_left()):
+                if not isinstance(lm.engine, str) and lm.async_engine is None:
+                    return await asyncio.wrap_future(_in_background(lambda: self._ask(lm)))
+                return await self._aask(lm)
+        except Exception as error:
+            return self._fall_back(error)
+
+    def finish(self, outcome: dspy.Prediction) -> Result:
+        if self.meter.cut_off:
+            outcome = self.program.own_words(self.request, "fallback", "the model's reply was cut off")
+        fields, task = outcome.toDict(), self.pipeline.task
+        meta = Meta(
+            status=fields.pop("status"),
+            reason=fields.pop("reason"),
+            model=self.model.name,
+            artifact=self.pipeline.artifact,
+            model_calls=self.meter.model_calls,
+            prompt_tokens=self.meter.prompt_tokens,
+            completion_tokens=self.meter.completion_tokens,
+            latency_ms=round((time.perf_counter() - self.started) * 1000, 1),
+        )
+        logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, meta.reason, meta.latency_ms)
+        logger.debug("task=%s %r -> %r", task.name, getattr(self.request, task.text_field), fields[task.output_field])
+        return self.program.result_type(**fields, meta=meta)
+
+    def _ask(self, lm: dspy.LM) -> dspy.Prediction:
+        with self._context(lm):
+            try:
+                return self.program(**dict(self.request))
+            except dspy.LMError as error:
+                time.sleep(self._pause_or_raise(lm, error))
+                return self.program(**dict(self.request))
+
+    async def _aask(self, lm: dspy.LM) -> dspy.Prediction:
+        with self._context(lm):
+            try:
+                return await self.program.acall(**dict(self.request))
+            except dspy.LMError as error:
+                await asyncio.sleep(self._pause_or_raise(lm, error))
+                return await self.program.acall(**dict(self.request))
+
+    def _context(self, lm: dspy.LM) -> AbstractContextManager[None]:
+        """Settings for this call alone. Nothing is kept in DSPy's history, or sent to the caller's stream."""
+        if self.model.embedded:
+            lm = lm.copy(max_tokens=self.program.reply_tokens(self.request))
+        callbacks = [*dspy.settings.callbacks, self.meter]
+        context: AbstractContextManager[None] = dspy.context(
+            lm=lm, callbacks=callbacks, disable_history=True, trace=None, send_stream=None
+        )
+        return context
+
+    def _seconds_left(self) -> float:
+        return (self.model.timeout or 0) - (time.perf_counter() - self.started)
+
+    def _pause_or_raise(self, lm: dspy.LM, error: Exception) -> float:
+        pause = None if lm.num_retries else pause_before_retry(error, self._seconds_left())
+        if pause is None:
+            raise error
+        return pause
+
+    def _fall_back(self, error: Exception) -> dspy.Prediction:
+        logger.debug("task=%s failed", self.pipeline.task.name, exc_info=error)
+        timed_out = self.model.timeout is not None and self._seconds_left() <= 0
+        reason = f"the model timed out after {self.model.timeout:g} s" if timed_out else reason_for(error)
+        return self.program.own_words(self.request, "fallback", reason)
+
+
+def _in_background(work: Callable[[], dspy.Prediction]) -> "Future[dspy.Prediction]":
+    """Run on a daemon thread: a pool's thread that waits on a stuck server would hold up the program's exit."""
+    future: Future[dspy.Prediction] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True, name="rewright-call").start()
+    return future

@@ -1,0 +1,81 @@
+"""Settings. An argument outranks the environment, which outranks the default."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from platformdirs import user_cache_path
+
+from rewright.runtime.errors import SetupError
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
+LONGEST_TIMEOUT_SECONDS = 86_400
+MOST_DEFAULT_THREADS = 8
+# Every task of the public contract, so that one setting can serve a fleet of mixed releases.
+SWITCHABLE_TASKS = ("expand", "search", "analyze", "plan", "answer", "notes", "entities", "relations")
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    api_base: str | None
+    api_key: str | None = field(repr=False)
+
+
+def from_environment(name: str) -> str | None:
+    return os.environ.get(f"REWRIGHT_{name}", "").strip() or None
+
+
+def server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
+    api_base, api_key = api_base or from_environment("API_BASE"), api_key or from_environment("API_KEY")
+    if api_base and not _is_web_address(api_base):
+        raise SetupError("the API base (--api-base, REWRIGHT_API_BASE) must be a URL such as http://localhost:8080/v1")
+    if api_key and not (api_key.isascii() and api_key.isprintable()):
+        raise SetupError("the API key (REWRIGHT_API_KEY) holds a line break or another character that no key has")
+    return ServerSettings(api_base and api_base.rstrip("/"), api_key)
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        address = urlsplit(text)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        return False
+
+
+def timeout_seconds(given: float | None) -> float:
+    value = given if given is not None else from_environment("TIMEOUT") or DEFAULT_TIMEOUT_SECONDS
+    try:
+        if 0 < float(value) <= LONGEST_TIMEOUT_SECONDS:
+            return float(value)
+    except ValueError:
+        pass
+    raise SetupError(
+        f"the timeout (--timeout, REWRIGHT_TIMEOUT) must be seconds, above 0 and up to {LONGEST_TIMEOUT_SECONDS}, "
+        f"not {value!r}"
+    )
+
+
+def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
+    listed = given if given is not None else from_environment("DISABLE") or ""
+    names = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+    disabled = frozenset(name.lower() for name in names)
+    if unknown := sorted(disabled - set(SWITCHABLE_TASKS)):
+        raise SetupError(f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(SWITCHABLE_TASKS)}")
+    return disabled
+
+
+def cache_folder() -> Path:
+    chosen = from_environment("CACHE_DIR")
+    return Path(chosen).expanduser() if chosen else user_cache_path("rewright", appauthor=False)
+
+
+def threads() -> int:
+    chosen = from_environment("THREADS")
+    if chosen is None:
+        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(usable, MOST_DEFAULT_THREADS)
+    if not chosen.isdecimal() or not 1 <= int(chosen) <= 512:
+        raise SetupError(f"REWRIGHT_THREADS must be a whole number from 1 to 512, not {chosen!r}")
+    return int(chosen)

@@ -1,0 +1,43 @@
+"""The table of tasks. The doors and evaluation are derived from it.
+
+Rows name their parts and import them on use, so that `rewright --help` loads neither DSPy nor pydantic.
+"""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rewright.programs.base import Program
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    summary: str
+    program: str
+    scorer: str
+    text_field: str
+    """The request's field that holds what the person typed."""
+    output_field: str
+    """The result's field that a person wants to see."""
+    further_inputs: tuple[str, ...]
+    """The request's other fields. Each has a flag on the command line."""
+
+    def program_type(self) -> "type[Program]":
+        found: type[Program] = resolve_name(self.program)
+        return found
+
+
+_TASKS = (
+    Task(
+        name="expand",
+        summary="make a follow-up question standalone",
+        program="rewright.programs.expand:Expand",
+        scorer="rewright.optimize.rewrite_scores:score_rewrites",
+        text_field="question",
+        output_field="rewritten",
+        further_inputs=("history", "known_answers", "today"),
+    ),
+)
+TASKS = {task.name: task for task in _TASKS}

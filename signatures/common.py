@@ -1,0 +1,130 @@
+"""What the requests and results of all tasks share."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictStr, model_validator
+from pydantic_core import PydanticSerializationError, to_json
+
+MAX_QUESTION_CHARACTERS = 8_000
+MAX_REQUEST_BYTES = 2 * 1024 * 1024
+
+Status = Literal["ok", "unchanged", "repaired", "fallback", "disabled"]
+
+
+def _valid_unicode(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("is not valid Unicode text") from None
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not any(character.isprintable() and not character.isspace() for character in text):
+        raise ValueError("must not be empty")
+    return text
+
+
+def _iso_date(value: Any) -> Any:
+    """Pydantic alone would read a number as seconds since 1970."""
+    if value is None or isinstance(value, date):
+        return value
+    try:
+        return date.fromisoformat(value)
+    except (TypeError, ValueError):
+        raise ValueError("must be an ISO date, such as 2026-03-31") from None
+
+
+def _null_as_empty(value: Any) -> Any:
+    return [] if value is None else value
+
+
+Text = Annotated[StrictStr, AfterValidator(_valid_unicode)]
+Question = Annotated[
+    StrictStr, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_valid_unicode), AfterValidator(_not_blank)
+]
+Texts = Annotated[list[Text], BeforeValidator(_null_as_empty)]
+Today = Annotated[date | None, BeforeValidator(_iso_date)]
+
+
+def _text_of_parts(content: Any) -> Any:
+    if content is None:
+        return ""
+    if not isinstance(content, list):
+        return content
+    texts = []
+    for part in content:
+        if isinstance(part, Mapping) and "text" not in part and part.get("type") not in (None, "text"):
+            continue
+        text = part.get("text") if isinstance(part, Mapping) else part
+        if not isinstance(text, str):
+            raise ValueError('a content part must look like {"type": "text", "text": "..."}')
+        texts.append(text)
+    return "\n".join(texts)
+
+
+class Turn(BaseModel):
+    """One OpenAI-style message. Only its text is kept: images and tool calls are passed over."""
+
+    role: Annotated[
+        Literal["user", "assistant", "system", "developer", "tool", "function"],
+        BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role),
+    ]
+    content: Annotated[Text, BeforeValidator(_text_of_parts)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_messages_without_text(cls, message: Any) -> Any:
+        if not isinstance(message, Mapping):
+            return message
+        if message.get("role") in ("tool", "function"):
+            return {**message, "content": ""}
+        if message.keys() & {"tool_calls", "function_call", "refusal"}:
+            return {"content": "", **message}
+        return message
+
+
+History = Annotated[list[Turn], BeforeValidator(_null_as_empty)]
+
+
+def _json_size(value: Any) -> int:
+    try:
+        return len(to_json(value, fallback=str, bytes_mode="base64"))
+    except (PydanticSerializationError, ValueError):
+        return 0  # The field's own validation names what is wrong with it.
+
+
+class Request(BaseModel):
+    """The base of every task's request. A field that the task does not know is an error."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_oversized(cls, fields: Any) -> Any:
+        if isinstance(fields, Mapping):
+            sizes = {name: _json_size(value) for name, value in fields.items()}
+            if sum(sizes.values()) > MAX_REQUEST_BYTES:
+                raise ValueError(f"the request is over 2 MB; its largest field is {max(sizes, key=sizes.__getitem__)}")
+        return fields
+
+
+class Meta(BaseModel):
+    """How a result came about."""
+
+    status: Status
+    reason: str | None = Field(description="Why the status is not `ok`.")
+    model: str
+    artifact: str | None = Field(description="The instructions and demos in use, as `name@fingerprint`.")
+    model_calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    latency_ms: float
+
+
+class Result(BaseModel):
+    """The base of every task's result."""
+
+    meta: Meta
