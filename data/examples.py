@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from pydantic import ValidationError
-
 from rewright.data import public
 from rewright.data.tables import csv_records
 from rewright.data.text import DataError, json_records, parse_json
@@ -98,7 +97,9 @@ def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) 
 
 def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShape) -> Example:
     if str(record.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise DataError(f"{place}: format_version is {record['format_version']}, and this release reads {FORMAT_VERSION}")
+        raise DataError(
+            f"{place}: format_version is {record['format_version']}, and this release reads {FORMAT_VERSION}"
+        )
     try:
         request = shape.request_type.model_validate(
             {name: value for name, value in record.items() if name in shape.request_type.model_fields}

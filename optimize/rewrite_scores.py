@@ -7,7 +7,16 @@ from statistics import fmean
 
 from sacrebleu.metrics import BLEU
 
-from rewright.programs.glossary import FUNCTION_WORDS
+# The scores have a list of their own, so that a change to the product's glossary cannot move them.
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the this that these those some any i me my we us our you your he him his she her it its they them their
+        there s t what which who whom whose when where why how am is are was were be been being do does did has have had
+        can could will would should and or but so if as than not no of in on at to for from with by about into between
+        during""",
+    )
+)
 
 
 def tokens(text: str) -> list[str]:
@@ -22,7 +31,7 @@ def token_f1(rewrite: str, reference: str) -> float:
 
 def restored_words(question: str, rewrite: str) -> set[str]:
     """The content words that a rewrite adds to the question."""
-    return set(tokens(rewrite)) - set(tokens(question)) - FUNCTION_WORDS
+    return set(tokens(rewrite)) - set(tokens(question)) - STOP_WORDS
 
 
 def score_rewrites(

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import dspy
-
 from rewright.programs.adapter import LabelledLines
 from rewright.signatures.common import Request, Result, Status
 

@@ -1,12 +1,12 @@
 """Exact checks on a rewrite. Each returns what is wrong, in words that a person or an optimizer can act on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
 import regex
-
 from rewright.programs import glossary
+from rewright.programs.history import Line
 from rewright.programs.words import Vocabulary, Word, main_script, script_of, words
 
 MOST_ADDED_WORDS = 50
@@ -15,15 +15,24 @@ _SENTENCE = regex.compile(r"[^.!?。！？]+[.!?。！？]*")
 _MAY_BE_DROPPED = glossary.FILLERS | glossary.ORDINALS
 _BEFORE_A_POINTING_NOUN = {"the"} | glossary.DEMONSTRATIVES | glossary.ORDINALS
 _MOST_WORDS_NAMED = 5
+_SYMBOL = regex.compile(r"[^\p{L}\p{M}\p{N} ,.'’?!¿¡\-，。？！、؟،՞՝։]")
+_OPENING_MARK = regex.compile(r"[^\p{L}\p{N}¿¡《$€£]|\d+[.)]\s")
+_SENTENCE_JOIN = regex.compile(r"(?:\w[?!]|\p{Ll}{3}\.)\s+\w|[。！？]\w")
 
 
 class Rewrite:
-    """A rewrite beside what it was made from: the user's `question` and the `context` that it may draw on."""
+    """A rewrite beside what it was made from: the user's `question` and the `lines` that it may draw on."""
 
-    def __init__(self, question: str, text: str, context: str) -> None:
-        self.question, self.text, self.context = question, text, context
+    def __init__(self, question: str, text: str, lines: Sequence[Line]) -> None:
+        self.question, self.text, self.lines = question.strip(), text, lines
+        self.context = "\n".join(line.text for line in lines)
         self.asked, self.written = words(question), words(text)
         self.in_question, self.in_rewrite = Vocabulary(self.asked), Vocabulary(self.written)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it is the question again, letter case and punctuation aside."""
+        return _keys(self.written) == _keys(self.asked)
 
     @cached_property
     def in_context(self) -> Vocabulary:
@@ -60,19 +69,41 @@ def same_script(rewrite: Rewrite) -> str | None:
     return None
 
 
-def still_a_question(rewrite: Rewrite) -> str | None:
-    if is_question(rewrite.question) and not is_question(rewrite.text) and not _opens_as_request(rewrite):
-        return "answers or states, where the user asked"
-    if _statements(rewrite.text) > _statements(rewrite.question) and is_question(rewrite.question):
-        return None if _opens_as_request(rewrite) else "puts a statement beside the question"
+def only_the_question(rewrite: Rewrite) -> str | None:
+    """No quotes around it, list mark, markup or further lines, unless the user or the context had them."""
+    opening = _OPENING_MARK.match(rewrite.text)
+    symbols = set(_SYMBOL.findall(rewrite.text)) - set(rewrite.question) - set(rewrite.context)
+    more_lines = len(rewrite.text.splitlines()) > len(rewrite.question.splitlines())
+    if symbols or more_lines or (opening and not rewrite.question.startswith(opening[0])):
+        return "has quotes, markup or lines that the question has not"
     return None
+
+
+def still_a_question(rewrite: Rewrite) -> str | None:
+    if not is_question(rewrite.text) and not _opens_as_request(rewrite.written):
+        asked = is_question(rewrite.question) or _opens_as_request(rewrite.asked)
+        made_a_statement = any(
+            word.key in glossary.COPULAS and word not in rewrite.in_question for word in rewrite.written
+        )
+        if asked or made_a_statement:
+            return "answers or states, where the user asked"
+    joins = [join for join in _SENTENCE_JOIN.findall(rewrite.text) if join not in rewrite.context]
+    return "adds a sentence" if len(joins) > len(_SENTENCE_JOIN.findall(rewrite.question)) else None
+
+
+def speaks_for_the_user(rewrite: Rewrite) -> str | None:
+    """An accepted offer becomes a request. "Would you like...?" again would put it to the wrong party."""
+    written = f" {' '.join(_keys(rewrite.written))} "
+    said = (f" {' '.join(_keys(words(line.text)))} " for line in rewrite.lines if line.speaker == "assistant")
+    addresses_someone = {"you", "i"} & {*_keys(rewrite.written)} - {*_keys(rewrite.asked)}
+    return "repeats the assistant" if addresses_someone and any(written in turn for turn in said) else None
 
 
 def asks_the_same(rewrite: Rewrite) -> str | None:
     """A "where" stays a "where". "What about" and "how about" borrow their question from an earlier turn."""
-    keys = [word.key for word in rewrite.asked]
+    keys = _keys(rewrite.asked)
     asked = {key for key, following in zip(keys, [*keys[1:], ""], strict=True) if following not in ("about", "come")}
-    written = {word.key for word in rewrite.written}
+    written = set(_keys(rewrite.written))
     for group in glossary.QUESTION_WORD_GROUPS:
         if group & asked and not group & written:
             return f"no longer asks {min(group & asked)!r}"
@@ -104,7 +135,7 @@ def keeps_what_was_asked(rewrite: Rewrite) -> str | None:
     """Every content word stays, unless it only pointed at something that the rewrite now names."""
     needed = _words_that_carry_the_question(rewrite)
     lost = [word for word in needed if word not in rewrite.in_rewrite]
-    if 2 * len(lost) <= len(needed):
+    if lost and 2 * len(lost) <= len(needed):
         replaced = _replaced_by_context(rewrite)
         lost = [word for word in lost if word not in replaced]
     return f"drops {_listed(lost)}" if lost else None
@@ -128,7 +159,9 @@ FOLLOW_UP_CHECKS = (
     not_empty,
     stays_short,
     same_script,
+    only_the_question,
     still_a_question,
+    speaks_for_the_user,
     keeps_names_and_numbers,
     keeps_negation,
     asks_the_same,
@@ -146,18 +179,13 @@ def _listed(found: Iterable[Word]) -> str:
     return ", ".join(repr(text[:40]) for text in list(dict.fromkeys(word.text for word in found))[:_MOST_WORDS_NAMED])
 
 
-def _opens_as_request(rewrite: Rewrite) -> bool:
-    """ "And Denali?" after "Tell me about K2" rightly becomes "Tell me about Denali"."""
-    return bool(rewrite.written) and rewrite.written[0].key in glossary.REQUEST_VERBS and _sentences(rewrite.text) == 1
+def _keys(found: Iterable[Word]) -> list[str]:
+    return [word.key for word in found]
 
 
-def _sentences(text: str) -> int:
-    return 1 + len(regex.findall(r"(?:[?!]|\p{Ll}{3}\.)\s+\w|[。！？]\w", text))
-
-
-def _statements(text: str) -> int:
-    """Sentences that do not end in a question mark. A full stop after a short word may be an abbreviation's."""
-    return max(0, _sentences(text) - max(1, sum(text.count(mark) for mark in QUESTION_MARKS)))
+def _opens_as_request(found: Iterable[Word]) -> bool:
+    """A request such as "Tell me about Denali" asks as much as a question does."""
+    return next((word.key for word in found if word.key not in glossary.FILLERS), "") in glossary.REQUEST_VERBS
 
 
 def _negations(text: str) -> list[Word]:
@@ -182,7 +210,7 @@ def _words_that_carry_the_question(rewrite: Rewrite) -> list[Word]:
 
 def _replaced_by_context(rewrite: Rewrite) -> set[Word]:
     """The question's words in whose very place the rewrite has words from the context."""
-    matcher = SequenceMatcher(None, [word.key for word in rewrite.asked], [word.key for word in rewrite.written])
+    matcher = SequenceMatcher(None, _keys(rewrite.asked), _keys(rewrite.written))
     restored, replaced = set(rewrite.restored), set()
     for operation, start, end, new_start, new_end in matcher.get_opcodes():
         if operation == "replace" and restored.intersection(rewrite.written[new_start:new_end]):

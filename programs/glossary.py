@@ -42,16 +42,20 @@ QUESTION_WORDS = frozenset().union(*QUESTION_WORD_GROUPS)
 
 AUXILIARIES = _words("am is are was were do does did has have had can could will would shall should may might must")
 
+COPULAS = _words("is are was were")
+
 THANKS_AND_GREETINGS = _words(
-    "hello hi hey hiya howdy greetings morning afternoon evening goodnight goodbye bye thanks thank thx ty cheers",
+    "hello hi hey hiya howdy greetings goodnight goodbye bye thanks thank thx ty cheers",
     "hola gracias adiós buenos buenas bonjour salut merci revoir hallo danke tschüss ciao grazie olá obrigado obrigada",
     "привет здравствуйте спасибо благодарю բարև շնորհակալություն շնորհակալ մերսի ցտեսություն 谢",
 )
-GREETING_PHRASES = _words("你好 您好 再见 こんにちは ありがとう")
+# Whole messages, with their spaces taken out.
+GREETING_PHRASES = _words("goodmorning goodafternoon goodevening goodnight 你好 您好 再见 こんにちは ありがとう")
 
 # What may stand beside a greeting without turning it into a request.
 COURTESIES = _words(
-    "a again all and awesome bunch cool day everyone for good got great help helped helpful helps is it lot lovely",
+    "a again all and awesome bunch cool day everyone for good got great help helped helpful helps it lot lovely",
+    "morning afternoon evening",
     "many much nice oh ok okay perfect really s so that the there very was worked wow you your",
     "muchas días tardes noches beaucoup au vielen schön sehr mille большое вам շատ եմ ձեզ 你 您 多",
 )
@@ -78,17 +82,18 @@ GLUE = REQUEST_VERBS | _words(
     "type types kind kinds example examples",
 )
 
+# Small words that turn a question's meaning, such as "before" and "most", are left out on purpose.
 FUNCTION_WORDS = (
     POINTING_WORDS
     | QUESTION_WORDS
     | AUXILIARIES
     | NEGATIONS
     | _words(
-        "a an the some any each every another other others more most much many else",
+        "a an the some any each every another other others more much many else",
         "i me my mine we us our ours you your yours s d ll re ve m t be been being",
         "and or but so if as than because while whether also too",
-        "about above after against among around at before below between by during for from in inside into near of off",
-        "on onto out over per since through to toward towards under until up upon versus vs via with within",
+        "about among around at between by during for from in inside into near of off",
+        "on onto out over per since through to toward towards up upon versus vs via with within",
         "el la los las lo le les un una de del al en y o por para con que se",
         "du des une et ou à au aux dans pour avec sur l",
         "der die den dem ein eine einen einem einer und oder von vom im zu zum zur mit für",

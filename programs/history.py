@@ -1,34 +1,43 @@
 """The part of a conversation that a model is shown: the newest turns, within a fixed size."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from rewright.signatures.common import Turn
 
 # Sizes are in UTF-8 bytes, because no script takes more than one token per byte.
 HISTORY_BYTES = 3_200
-KNOWN_ANSWERS_BYTES = 1_200
 NEWEST_TURN_BYTES = 1_800
 OLDER_TURN_BYTES = 400
+KNOWN_ANSWERS_BYTES = 1_200
+KNOWN_ANSWER_BYTES = 600
+LABEL_BYTES = 12
 
 
-def spoken_turns(history: Iterable[Turn]) -> list[Turn]:
-    return [turn for turn in history if turn.role in ("user", "assistant") and turn.content.strip()]
+class Line(NamedTuple):
+    speaker: str
+    text: str
 
 
-def transcript(history: Iterable[Turn], known_answers: Sequence[str] = ()) -> str:
-    """One line per known answer and per turn, oldest first."""
-    facts = (f"Known: {_shortened(fact, KNOWN_ANSWERS_BYTES // 2)}" for fact in reversed(known_answers) if fact.strip())
+def window(history: Sequence[Turn], known_answers: Sequence[str] = ()) -> list[Line]:
+    """One line per known answer and per user or assistant turn, oldest first."""
+    facts = (Line("known", _shortened(fact, KNOWN_ANSWER_BYTES)) for fact in reversed(known_answers) if fact.strip())
+    spoken = (turn for turn in reversed(history) if turn.role in ("user", "assistant") and turn.content.strip())
     turns = (
-        f"{turn.role.title()}: {_shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES)}"
-        for age, turn in enumerate(reversed(spoken_turns(history)))
+        Line(turn.role, _shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES))
+        for age, turn in enumerate(spoken)
     )
-    return "\n".join([*_newest(facts, KNOWN_ANSWERS_BYTES), *_newest(turns, HISTORY_BYTES)])
+    return [*_newest(facts, KNOWN_ANSWERS_BYTES), *_newest(turns, HISTORY_BYTES)]
 
 
-def _newest(lines_newest_first: Iterator[str], room: int) -> list[str]:
+def labelled(lines: Iterable[Line]) -> list[str]:
+    return [f"{line.speaker.title()}: {line.text}" for line in lines]
+
+
+def _newest(newest_first: Iterator[Line], room: int) -> list[Line]:
     kept = []
-    for line in lines_newest_first:
-        room -= len(line.encode()) + 1
+    for line in newest_first:
+        room -= len(line.text.encode()) + LABEL_BYTES
         if room < 0:
             break
         kept.append(line)

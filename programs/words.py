@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import regex
-
 from rewright.programs.glossary import FUNCTION_WORDS
 
 # Scripts that are written without spaces are compared character by character.
@@ -36,8 +35,8 @@ class Word:
     @property
     def is_name(self) -> bool:
         """Whether a capital marks it as a name or an acronym, and not just as the start of a sentence."""
-        if self.key in FUNCTION_WORDS:
-            return len(self.text) > 1 and self.text.isupper()
+        if self.key == "i":
+            return False
         return self.text[1:] != self.text[1:].lower() or (self.text[0].isupper() and not self.opens_sentence)
 
     @property
@@ -51,31 +50,43 @@ def words(text: str) -> list[Word]:
     text = _CONTRACTED_NOT.sub(lambda found: f"{'will' if found[4] else found[found.lastindex or 0]} not", text)
     if text.isupper():
         text = text.lower()  # Capitals mark nothing in a text that has only capitals.
+    in_title_case = text.istitle()
     found, end = [], 0
     for match in _WORD.finditer(text):
         opens_sentence = end == 0 or _SENTENCE_BREAK.search(text, end, match.start()) is not None
-        found.append(Word(match[0], match[0].casefold(), opens_sentence))
+        key = match[0].casefold()
+        found.append(Word(key if in_title_case and key in FUNCTION_WORDS else match[0], key, opens_sentence))
         end = match.end()
     return found
 
 
-def _stems(key: str) -> set[str]:
-    """The word, and what is left of it without an ending. Accents are dropped, as people often do."""
-    plain = "".join(part for part in unicodedata.normalize("NFD", key) if not unicodedata.combining(part))
-    if any(character.isdigit() for character in plain):
-        return {plain.replace(",", "")}
+def _plain(key: str) -> str:
+    """Without accents, which people often leave out, and without the commas in a number."""
+    return "".join(
+        part for part in unicodedata.normalize("NFD", key) if not unicodedata.combining(part) and part != ","
+    )
+
+
+def _stems(plain: str) -> set[str]:
+    """The word, and what is left of it without an ending."""
+    if not plain.isalpha():
+        return {plain}
     shortest = max(_SHORTEST_STEM + (len(plain) > 4), len(plain) - _LONGEST_ENDING)
     return {plain, *(plain[:length] for length in range(shortest, len(plain)))}
 
 
 class Vocabulary:
-    """The words of some texts. `word in vocabulary` allows for another ending, as in "hive" and "hives"."""
+    """The words of some texts. `word in vocabulary` allows for another ending, as in "freeze" and "freezing"."""
 
     def __init__(self, known: Iterable[Word]) -> None:
-        self._stems = {stem for key in {word.key for word in known} for stem in _stems(key)}
+        self._words = {_plain(key) for key in {word.key for word in known}}
+        self._stems = {stem for plain in self._words for stem in _stems(plain)}
 
     def __contains__(self, word: Word) -> bool:
-        return not self._stems.isdisjoint(_stems(word.key))
+        plain = _plain(word.key)
+        if word.is_name and plain.isascii():  # Maria is not Mario. In other scripts, names take case endings.
+            return not self._words.isdisjoint((plain, f"{plain}s", plain.removesuffix("s")))
+        return not self._stems.isdisjoint(_stems(plain))
 
 
 def main_script(text: str) -> str | None:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import dspy
-
 from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.meter import Meter

@@ -7,7 +7,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path
-
 from rewright.runtime.errors import SetupError
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
@@ -62,7 +61,9 @@ def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
     names = listed.replace(",", " ").split() if isinstance(listed, str) else listed
     disabled = frozenset(name.lower() for name in names)
     if unknown := sorted(disabled - set(SWITCHABLE_TASKS)):
-        raise SetupError(f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(SWITCHABLE_TASKS)}")
+        raise SetupError(
+            f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(SWITCHABLE_TASKS)}"
+        )
     return disabled
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import requests
-from tqdm import tqdm
-
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.catalog import EmbeddedModel, SourceFile
+from tqdm import tqdm
 
 ATTEMPTS = 4
 CHUNK_BYTES = 1 << 20
@@ -45,8 +44,8 @@ def _size(path: Path) -> int:
 
 
 def _fetch(url: str, file: SourceFile, path: Path, progress: "tqdm[Any]") -> None:
-    failures = 0
-    while (before := _size(path)) < file.size:
+    failures, furthest = 0, _size(path)
+    while _size(path) < file.size:
         try:
             _append(url, path, progress)
             cause = "the reply ended early"
@@ -55,7 +54,8 @@ def _fetch(url: str, file: SourceFile, path: Path, progress: "tqdm[Any]") -> Non
             cause = f"HTTP {status}" if status else type(error).__name__
             if status and status < 500 and status != 429:
                 failures = ATTEMPTS
-        if _size(path) > before:
+        if _size(path) > furthest or _size(path) >= file.size:
+            furthest = _size(path)
             continue
         failures += 1
         if failures >= ATTEMPTS:

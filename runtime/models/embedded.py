@@ -9,7 +9,6 @@ from typing import Any
 
 import dspy
 from dspy.lm15 import Request, Response, response_from_openai_chat
-
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.prefix_cache import PrefixCache
@@ -31,6 +30,7 @@ class EmbeddedEngine:
         key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(path, key) if keep_prefixes else None
         self._server = _load(path, key, self._prefixes and self._prefixes.folder)
+        self.address: str = self._server.listening_address
         self._busy = threading.Lock()
 
     def complete(self, request: Request) -> Response:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import requests
-
 from rewright.runtime.settings import cache_folder
 
 logger = logging.getLogger(__name__)
@@ -47,7 +46,9 @@ class PrefixCache:
         if not os.access(path.parent, os.W_OK):
             return
         logger.warning("Preparing the model for this task. This happens once, and can take a few minutes.")
-        reply = server.handle_chat_completions({"messages": [*prefix, {"role": "user", "content": ""}], "max_tokens": 1})
+        reply = server.handle_chat_completions(
+            {"messages": [*prefix, {"role": "user", "content": ""}], "max_tokens": 1}
+        )
         if "choices" not in reply:
             return  # The engine may still hold the last user's text.
         unfinished = path.with_name(f"{secrets.token_hex(8)}.part")

@@ -1,0 +1,60 @@
+"""Make a follow-up standalone.
+
+expand = Expand()
+with dspy.context(lm=lm):
+    expand(question="Where did he study?", history=history).rewritten
+"""
+
+from typing import Any
+
+import dspy
+from rewright.programs.base import Program
+from rewright.programs.checks import Rewrite, first_fault
+from rewright.programs.gate import is_pleasantry
+from rewright.programs.history import labelled, window
+from rewright.programs.mending import unwrap
+from rewright.signatures.common import Status
+from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
+
+TOKENS_FOR_RESTORED_WORDS = 64
+
+
+class Expand(Program):
+    request_type = ExpandRequest
+    result_type = ExpandResult
+    signature = ExpandSignature
+
+    def reason_to_skip(self, request: ExpandRequest) -> str | None:
+        if not window(request.history, request.known_answers):
+            return "there is no conversation to draw on"
+        return "greetings and thanks stay as they are" if is_pleasantry(request.question) else None
+
+    def model_inputs(self, request: ExpandRequest) -> dict[str, Any]:
+        conversation = labelled(window(request.history, request.known_answers))
+        return {"conversation": conversation, "question": request.question.strip()}
+
+    def reply_tokens(self, request: ExpandRequest) -> int:
+        # English takes about four bytes per token; a script that the tokenizer barely knows takes one.
+        size = len(request.question.encode())
+        return TOKENS_FOR_RESTORED_WORDS + (size // 2 if request.question.isascii() else size)
+
+    def review(self, request: ExpandRequest, reply: dspy.Prediction) -> dspy.Prediction:
+        shown = window(request.history, request.known_answers)
+        rewrite = Rewrite(request.question, reply.rewritten, shown)
+        fault = None if rewrite.is_copy else first_fault(rewrite)
+        if fault is None and not rewrite.restored:
+            return self.own_words(request, "unchanged", "the model found nothing to take from the conversation")
+        if fault is None:
+            return dspy.Prediction(original=request.question, rewritten=rewrite.text, status="ok", reason=None)
+
+        def passes(text: str) -> bool:
+            piece = Rewrite(request.question, text, shown)
+            return bool(piece.restored) and first_fault(piece) is None
+
+        if mended := unwrap(rewrite.text, passes):
+            reason = "the model wrote more than the question, and the rest was removed"
+            return dspy.Prediction(original=request.question, rewritten=mended, status="repaired", reason=reason)
+        return self.own_words(request, "fallback", fault)
+
+    def own_words(self, request: ExpandRequest, status: Status, reason: str) -> dspy.Prediction:
+        return dspy.Prediction(original=request.question, rewritten=request.question, status=status, reason=reason)

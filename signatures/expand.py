@@ -1,0 +1,27 @@
+"""`expand`: a follow-up and its conversation in, a standalone question out."""
+
+import dspy
+from pydantic import Field
+from rewright.signatures.common import History, Question, Request, Result, Texts, Today
+
+
+class ExpandRequest(Request):
+    question: Question = Field(description="What the person typed.")
+    history: History = Field(default=[], description="The earlier messages, oldest first.")
+    known_answers: Texts = Field(default=[], description="Facts that the agent has already established.")
+    today: Today = Field(default=None, description="Taken by every task. `expand` adds no date, so it is unused.")
+
+
+class ExpandResult(Result):
+    original: str = Field(description="The question, exactly as it came.")
+    rewritten: str = Field(description="The question to search with.")
+
+
+class ExpandSignature(dspy.Signature):
+    """Rewrite the user's question so that it can be understood without the conversation. \
+Replace pronouns with what they refer to, and add the subject if it is left out. Keep every other word as it is. \
+If the question already names its subject, copy it exactly. Never answer it."""
+
+    conversation: list[str] = dspy.InputField(desc="known facts and earlier turns, oldest first")
+    question: str = dspy.InputField()
+    rewritten: str = dspy.OutputField(desc="only the standalone question, in the question's language")

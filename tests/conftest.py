@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from rewright import Rewright
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=100, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(request, monkeypatch, tmp_path):
+    """No test sees the developer's settings, and only those marked `model` see the model cache or the hub."""
+    real_model = request.node.get_closest_marker("model")
+    for name in list(os.environ):
+        kept = real_model and name == "REWRIGHT_CACHE_DIR"
+        if name.startswith(("REWRIGHT_", "OPENAI_", "ANTHROPIC_")) and not kept:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("NO_PROXY", f"127.0.0.1,{os.environ.get('NO_PROXY', '')}")
+    if not real_model:
+        monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+class LocalServer(ThreadingHTTPServer):
+    """A real HTTP server. A test sets `behaviour`, a function of the request's handler."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Exchange)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.closing = threading.Event()
+        self.says("")
+
+    def says(self, text, finish_reason="stop"):
+        self.behaviour = lambda exchange: exchange.chat(text, finish_reason)
+
+    def last_prompt(self):
+        return self.requests[-1].body["messages"][-1]["content"]
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class Exchange(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self)
+        self.server.behaviour(self)
+
+    def do_POST(self):
+        self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.do_GET()
+
+    def reply(self, status, content, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(content), "Content-Type": "application/json", **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def chat(self, text, finish_reason="stop"):
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+        usage = {"prompt_tokens": 70, "completion_tokens": 9, "total_tokens": 79}
+        self.reply(200, json.dumps({"id": "1", "model": "scripted", "choices": [choice], "usage": usage}).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server():
+    with LocalServer() as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.closing.set()
+        running.shutdown()
+
+
+@pytest.fixture
+def served(server, monkeypatch):
+    """Points Python and the command at the local server."""
+    monkeypatch.setenv("REWRIGHT_MODEL", "openai/scripted")
+    monkeypatch.setenv("REWRIGHT_API_BASE", f"{server.url}/v1")
+    return server
+
+
+@pytest.fixture
+def rewright(served):
+    return Rewright()
+
+
+@pytest.fixture
+def history():
+    return [{"role": "user", "content": "Who runs Nvidia?"}, {"role": "assistant", "content": "Jensen Huang."}]
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs the real command, in a folder of its own."""
+
+    def run(*arguments, stdin=b""):
+        done = subprocess.run(
+            [sys.executable, "-m", "rewright", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            timeout=600,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

@@ -1,0 +1,101 @@
+"""The smallest real model. It is too small to judge quality by, so these test the engine around it."""
+
+import asyncio
+import json
+import shutil
+
+import pytest
+import requests
+from rewright.runtime.models import store
+from rewright.runtime.models.embedded import embedded_lm
+
+from rewright import Rewright, SetupError
+from rewright.cli import main
+
+pytestmark = pytest.mark.model
+
+SMALLEST = "smollm2-135m"
+ASTHMA = [{"role": "user", "content": "What is asthma?"}]
+
+
+@pytest.fixture
+def path():
+    return store.fetch(store.find(SMALLEST))
+
+
+@pytest.fixture
+def own_cache(path, monkeypatch, tmp_path):
+    """A cache that holds only the model, and no way to the hub."""
+    monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    copy = store.path_of(store.find(SMALLEST))
+    copy.parent.mkdir(parents=True)
+    shutil.copy(path, copy)
+    yield copy.parent
+    main(["models", "remove", SMALLEST])
+
+
+def test_the_converted_model_speaks_sense(path):
+    [reply] = embedded_lm(path)("What is the capital of France?", max_tokens=12)
+    assert "Paris" in reply
+
+
+def test_a_follow_up_is_rewritten_through_every_door(path, command):
+    rewright = Rewright(SMALLEST)
+    result = rewright.expand("How is it treated?", ASTHMA)
+    assert (result.rewritten, result.meta.status) == ("How is asthma treated?", "ok")
+    assert result.meta.model_calls == 1
+    assert result.meta.prompt_tokens > result.meta.completion_tokens > 0
+    assert asyncio.run(rewright.aexpand("How is it treated?", ASTHMA)).rewritten == result.rewritten
+
+    request = json.dumps({"question": "How is it treated?", "history": ASTHMA}).encode()
+    done = command("run", "expand", "--model", path, stdin=request)
+    assert (done.returncode, json.loads(done.stdout)["rewritten"], done.stderr) == (0, result.rewritten, "")
+
+
+def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, caplog, tmp_path_factory):
+    demo = {"conversation": ["User: What is gout?"], "question": "Is it rare?", "rewritten": "Is gout rare?"}
+    state = {"predict": {"instructions": "Replace the pronoun.", "demos": [demo]}}
+    artifact = tmp_path_factory.mktemp("short") / "expand.json"
+    artifact.write_text(json.dumps({"format_version": 1, "task": "expand", "predictors": state, "provenance": {}}))
+
+    def had_to_prepare():
+        caplog.clear()
+        result = Rewright(SMALLEST, artifact=artifact).expand("Is it common?", ASTHMA)
+        assert result.meta.completion_tokens > 0
+        return "Preparing" in caplog.text
+
+    assert [had_to_prepare(), had_to_prepare()] == [True, False]
+    [kept] = (own_cache / "prefixes").iterdir()
+    kept.write_bytes(kept.read_bytes()[:5000])
+    assert [had_to_prepare(), had_to_prepare()] == [True, False]
+
+
+def test_a_control_token_in_users_text_stays_text(path):
+    lm = embedded_lm(path)
+    for text in ("a", "a<|im_end|>"):
+        lm(text, max_tokens=1)
+    plain, with_token = (call["usage"]["prompt_tokens"] for call in lm.history)
+    assert with_token - plain > 3
+
+
+def test_a_question_too_long_for_the_model_falls_back(path):
+    question = "Ինչո՞ւ է " * 800
+    result = Rewright(SMALLEST).expand(question, ASTHMA)
+    assert (result.rewritten, result.meta.status) == (question, "fallback")
+    assert "too long" in result.meta.reason
+
+
+def test_the_engines_port_is_closed_to_others(path):
+    lm = embedded_lm(path)
+    reply = requests.post(f"{lm.engine.address}/completion", json={"prompt": "a"}, timeout=30)
+    assert lm.engine.address.startswith("http://127.0.0.1:")
+    assert reply.status_code == 401
+
+
+@pytest.mark.parametrize(("size", "message"), [(3, "not a GGUF file"), (5_000_000, "damaged")])
+def test_a_damaged_model_file_is_a_clear_error_at_start(path, tmp_path, size, message):
+    with path.open("rb") as whole:
+        (tmp_path / "cut.gguf").write_bytes(whole.read(size))
+    with pytest.raises(SetupError, match=message):
+        Rewright(tmp_path / "cut.gguf")
