@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import pairwise
 
 import regex
 from rewright.programs import glossary
@@ -16,6 +17,7 @@ _MAY_BE_DROPPED = glossary.FILLERS | glossary.ORDINALS
 _BEFORE_A_POINTING_NOUN = {"the"} | glossary.DEMONSTRATIVES | glossary.ORDINALS
 _MOST_WORDS_NAMED = 5
 _SYMBOL = regex.compile(r"[^\p{L}\p{M}\p{N} ,.'’?!¿¡\-，。？！、؟،՞՝։]")
+_QUOTED_TITLE = regex.compile(r"[\"“«]([^\"“”«»?]+)[\"”»]")
 _OPENING_MARK = regex.compile(r"[^\p{L}\p{N}¿¡《$€£]|\d+[.)]\s")
 _SENTENCE_JOIN = regex.compile(r"(?:\w[?!]|\p{Ll}{3}\.)\s+\w|[。！？]\w")
 
@@ -72,7 +74,9 @@ def same_script(rewrite: Rewrite) -> str | None:
 def only_the_question(rewrite: Rewrite) -> str | None:
     """No quotes around it, list mark, markup or further lines, unless the user or the context had them."""
     opening = _OPENING_MARK.match(rewrite.text)
-    symbols = set(_SYMBOL.findall(rewrite.text)) - set(rewrite.question) - set(rewrite.context)
+    symbols = (
+        set(_SYMBOL.findall(_QUOTED_TITLE.sub(r"\1", rewrite.text))) - set(rewrite.question) - set(rewrite.context)
+    )
     more_lines = len(rewrite.text.splitlines()) > len(rewrite.question.splitlines())
     if symbols or more_lines or (opening and not rewrite.question.startswith(opening[0])):
         return "has quotes, markup or lines that the question has not"
@@ -101,8 +105,7 @@ def speaks_for_the_user(rewrite: Rewrite) -> str | None:
 
 def asks_the_same(rewrite: Rewrite) -> str | None:
     """A "where" stays a "where". "What about" and "how about" borrow their question from an earlier turn."""
-    keys = _keys(rewrite.asked)
-    asked = {key for key, following in zip(keys, [*keys[1:], ""], strict=True) if following not in ("about", "come")}
+    asked = {key for key, following in pairwise([*_keys(rewrite.asked), ""]) if following not in ("about", "come")}
     written = set(_keys(rewrite.written))
     for group in glossary.QUESTION_WORD_GROUPS:
         if group & asked and not group & written:
@@ -126,7 +129,11 @@ def keeps_negation(rewrite: Rewrite) -> str | None:
     if asked and not written:
         return f"loses the negation {_listed(asked)}"
     elliptical = not any(word.key in glossary.AUXILIARIES for word in rewrite.asked)
-    if written and not asked and not (elliptical and _negations(rewrite.context)):
+    # It may come with a title, or with the earlier question that a fragment borrows.
+    borrowed = (
+        _negations(rewrite.context) if elliptical else _negated(rewrite.written) <= _negated(words(rewrite.context))
+    )
+    if written and not asked and not borrowed:
         return f"adds the negation {_listed(written)}"
     return None
 
@@ -191,6 +198,10 @@ def _opens_as_request(found: Iterable[Word]) -> bool:
 def _negations(text: str) -> list[Word]:
     """An opening "No," corrects the assistant, and negates nothing."""
     return [word for word in words(regex.sub(r"(?i)^\W*no\s*[,.!]", "", text)) if word.key in glossary.NEGATIONS]
+
+
+def _negated(found: list[Word]) -> set[str]:
+    return {following for key, following in pairwise([*_keys(found), ""]) if key in glossary.NEGATIONS}
 
 
 def _words_that_carry_the_question(rewrite: Rewrite) -> list[Word]:

@@ -13,10 +13,11 @@ from rewright.programs.checks import Rewrite, first_fault
 from rewright.programs.gate import is_pleasantry
 from rewright.programs.history import labelled, window
 from rewright.programs.mending import unwrap
-from rewright.signatures.common import Status
+from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
 
 TOKENS_FOR_RESTORED_WORDS = 64
+LONGEST_REPLY_READ = 3 * MAX_QUESTION_CHARACTERS
 
 
 class Expand(Program):
@@ -40,7 +41,7 @@ class Expand(Program):
 
     def review(self, request: ExpandRequest, reply: dspy.Prediction) -> dspy.Prediction:
         shown = window(request.history, request.known_answers)
-        rewrite = Rewrite(request.question, reply.rewritten, shown)
+        rewrite = Rewrite(request.question, reply.rewritten[:LONGEST_REPLY_READ], shown)
         fault = None if rewrite.is_copy else first_fault(rewrite)
         if fault is None and not rewrite.restored:
             return self.own_words(request, "unchanged", "the model found nothing to take from the conversation")

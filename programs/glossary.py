@@ -72,14 +72,15 @@ REQUEST_VERBS = _words("tell give show send list explain describe provide find c
 # Nouns that stand in for a name, as in "the company" or "that place".
 GENERAL_NOUNS = _words(
     "person man woman guy people thing things item option choice place city town country area company firm group",
-    "team product model book film movie show song album condition disease drug event period topic problem issue",
+    "team product model book film movie show song album condition disease drug",
+    "event incident time period topic problem issue",
 )
 
 # Words that a rewrite may need in order to read naturally, and that add no fact.
-GLUE = REQUEST_VERBS | _words(
+GLUE = (REQUEST_VERBS - {"compare"}) | _words(
     "want like need know information details",
-    "compared comparison regarding related terms context specifically used using",
-    "type types kind kinds example examples",
+    "regarding related terms context specifically used using",
+    "besides aside apart addition type types kind kinds example examples",
 )
 
 # Small words that turn a question's meaning, such as "before" and "most", are left out on purpose.

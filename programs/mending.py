@@ -7,7 +7,6 @@ import regex
 
 MOST_LINES = 20
 MOST_PIECES_PER_LINE = 12
-LONGEST_LINE = 10_000
 
 _LIST_MARK = regex.compile(r"^\s*(?:[-*•>#]+|\d{1,2}[.)])\s+")
 _WRAPPING = " \t\"'“”‘’«»„*_`"
@@ -20,7 +19,7 @@ def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
     lines = [line for line in _without_thinking(reply).splitlines() if line.strip()]
     found = set()
     for line in lines[:MOST_LINES]:
-        pieces = dict.fromkeys(islice(_pieces(line[:LONGEST_LINE]), MOST_PIECES_PER_LINE))
+        pieces = dict.fromkeys(islice(_pieces(line), MOST_PIECES_PER_LINE))
         if piece := next(filter(passes, pieces), None):
             found.add(piece)
     return found.pop() if len(found) == 1 else None

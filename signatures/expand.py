@@ -18,9 +18,10 @@ class ExpandResult(Result):
 
 
 class ExpandSignature(dspy.Signature):
-    """Rewrite the user's question so that it can be understood without the conversation. \
-Replace pronouns with what they refer to, and add the subject if it is left out. Keep every other word as it is. \
-If the question already names its subject, copy it exactly. Never answer it."""
+    """Rewrite the user's question as a full question that can be understood without the conversation. \
+Replace pronouns with what they refer to, and add the subject if it is left out. \
+If it is a fragment with no verb, ask the user's previous question again, about the new thing. \
+Keep every other word as it is. If it is a full question that names its subject, copy it exactly. Never answer it."""
 
     conversation: list[str] = dspy.InputField(desc="known facts and earlier turns, oldest first")
     question: str = dspy.InputField()

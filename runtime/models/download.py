@@ -24,7 +24,7 @@ def download(model: EmbeddedModel, folder: Path) -> None:
     """Fill `folder` with the model's files, going on from whatever it holds."""
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise SetupError(
-            f"{model.name} is not downloaded, and HF_HUB_OFFLINE is set; run `rewright models fetch {model.name}` online"
+            f"{model.name} is not here, and HF_HUB_OFFLINE is set; run `rewright models fetch {model.name}` online"
         )
     hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     with tqdm(

@@ -40,7 +40,7 @@ def _check_route(name: str, model_type: str, api_base: str | None, api_key: str 
         if find_spec("litellm"):
             return
         raise SetupError(
-            f"DSPy knows no provider for the model {name!r}; check the name, or install dspy[litellm] for more providers"
+            f"DSPy knows no provider for {name!r}; check the name, or install dspy[litellm] for more providers"
         ) from None
     router = lm15.LMRouter(
         lm15.RouterConfig(
