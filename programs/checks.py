@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import regex
 from rewright.programs import glossary
@@ -180,6 +180,17 @@ FOLLOW_UP_CHECKS = (
 def first_fault(rewrite: Rewrite) -> str | None:
     """Why a rewrite of a follow-up cannot be trusted, or None if it passes every check."""
     return next((f"the rewrite {fault}" for check in FOLLOW_UP_CHECKS if (fault := check(rewrite))), None)
+
+
+def cannot_stand_alone(question: str) -> bool:
+    """Whether English grammar alone shows that it leans on the conversation: "And Peru?", "Where did he go?"."""
+    asked = words(question)
+    keys = _keys(asked)
+    if keys[:1] == ["and"] and not (glossary.AUXILIARIES | glossary.QUESTION_WORDS).intersection(keys):
+        return True
+    before_any_subject = _keys(takewhile(lambda word: not word.is_content, asked))
+    is_fragment = keys[:2] in (["what", "about"], ["how", "about"])
+    return is_fragment or not glossary.PERSONAL_PRONOUNS.isdisjoint(before_any_subject)
 
 
 def _listed(found: Iterable[Word]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import dspy
 from rewright.programs.base import Program
-from rewright.programs.checks import Rewrite, first_fault
+from rewright.programs.checks import Rewrite, cannot_stand_alone, first_fault
 from rewright.programs.gate import is_pleasantry
 from rewright.programs.history import labelled, window
 from rewright.programs.mending import unwrap
@@ -44,6 +44,8 @@ class Expand(Program):
         rewrite = Rewrite(request.question, reply.rewritten[:LONGEST_REPLY_READ], shown)
         fault = None if rewrite.is_copy else first_fault(rewrite)
         if fault is None and not rewrite.restored:
+            if cannot_stand_alone(request.question):
+                return self.own_words(request, "fallback", "the model did not say what the question refers to")
             return self.own_words(request, "unchanged", "the model found nothing to take from the conversation")
         if fault is None:
             return dspy.Prediction(original=request.question, rewritten=rewrite.text, status="ok", reason=None)

@@ -10,16 +10,22 @@ def _words(*lines: str) -> frozenset[str]:
 
 DEMONSTRATIVES = _words("this that these those such")
 
-POINTING_WORDS = DEMONSTRATIVES | _words(
-    "he him his she her hers it its they them their theirs there here then one ones both either neither same",
-    "former latter himself herself itself themselves",
-    "él ella ellos ellas eso esto ese esa este esta esos esas allí ahí allá su sus",
-    "il elle ils elles ça cela ce cet cette ces là son sa ses leur leurs lui",
-    "er sie es ihn ihm ihr ihre ihren ihnen sein seine seinen dort das dies diese dieser dieses davon dafür damit",
-    "он она оно они его её ее их ему ей им него неё нее них нём нем ней ним ними там туда тут здесь тогда",
-    "это этот эта эти этого этой этом тот та те",
-    "նա նրա նրան նրանք նրանց դա դրա այն այդ այս այնտեղ",
-    "他 她 它 们 这 那 其 此 里 儿 个",
+PERSONAL_PRONOUNS = _words("he him his she her hers its they them their theirs")
+
+POINTING_WORDS = (
+    DEMONSTRATIVES
+    | PERSONAL_PRONOUNS
+    | _words(
+        "it there here then one ones both either neither same",
+        "former latter himself herself itself themselves",
+        "él ella ellos ellas eso esto ese esa este esta esos esas allí ahí allá su sus",
+        "il elle ils elles ça cela ce cet cette ces là son sa ses leur leurs lui",
+        "er sie es ihn ihm ihr ihre ihren ihnen sein seine seinen dort das dies diese dieser dieses davon dafür damit",
+        "он она оно они его её ее их ему ей им него неё нее них нём нем ней ним ними там туда тут здесь тогда",
+        "это этот эта эти этого этой этом тот та те",
+        "նա նրա նրան նրանք նրանց դա դրա այն այդ այս այնտեղ",
+        "他 她 它 们 这 那 其 此 里 儿 个",
+    )
 )
 
 ORDINALS = _words("first second third fourth fifth last other previous 1st 2nd 3rd 4th 5th")

@@ -29,7 +29,7 @@ class EmbeddedEngine:
     def __init__(self, path: Path, *, keep_prefixes: bool) -> None:
         key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(path, key) if keep_prefixes else None
-        self._server = _load(path, key, self._prefixes and self._prefixes.folder)
+        self._server = _load(path, key, self._prefixes.folder if self._prefixes else None)
         self.address: str = self._server.listening_address
         self._busy = threading.Lock()
 
@@ -47,7 +47,10 @@ class EmbeddedEngine:
                 }
             )
         if "choices" not in reply:
-            raise dspy.LMInvalidRequestError(str(reply.get("error", reply).get("message", reply)))
+            error = reply.get("error", reply)
+            too_long = error.get("type") == "exceed_context_size_error"
+            kind = dspy.ContextWindowExceededError if too_long else dspy.LMInvalidRequestError
+            raise kind(message=str(error.get("message", error)).removesuffix(", try increasing it"))
         message = reply["choices"][0]["message"]
         message["content"] = (message["content"] or "").replace(DEFUSED_OPENING, CONTROL_OPENING)
         return response_from_openai_chat(reply)

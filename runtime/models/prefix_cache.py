@@ -32,15 +32,19 @@ class PrefixCache:
 
     def prepare(self, server: Any, prefix: list[dict[str, str]]) -> None:
         """Bring the engine to the state in which it has read `prefix`."""
-        name = hashlib.sha256(json.dumps([self._model_identity, prefix]).encode()).hexdigest()[:24] + ".prefix"
+        name = hashlib.sha256(json.dumps([self._model_identity, prefix]).encode()).hexdigest()[:24]
         if self.folder is None or not prefix or name == self._in_memory:
             return
         self._in_memory = name
         try:
-            if not ((self.folder / name).exists() and self._ask(server, "restore", name)):
+            if not any(self._restore(server, file) for file in self.folder.glob(f"{name}.*.prefix")):
                 self._read_and_save(server, prefix, self.folder / name)
         except (OSError, requests.RequestException) as error:
             logger.info("the prompt cache in %s is not usable: %s", self.folder, error)
+
+    def _restore(self, server: Any, file: Path) -> bool:
+        """llama.cpp aborts the whole process on a damaged file, so the checksum in its name is checked first."""
+        return file.suffixes[0] == _checksum_suffix(file) and self._ask(server, "restore", file.name)
 
     def _read_and_save(self, server: Any, prefix: list[dict[str, str]], path: Path) -> None:
         if not os.access(path.parent, os.W_OK):
@@ -54,7 +58,7 @@ class PrefixCache:
         unfinished = path.with_name(f"{secrets.token_hex(8)}.part")
         try:
             if self._ask(server, "save", unfinished.name):
-                unfinished.replace(path)
+                unfinished.replace(f"{path}{_checksum_suffix(unfinished)}.prefix")
         finally:
             unfinished.unlink(missing_ok=True)
         for stale in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-MOST_FILES]:
@@ -71,6 +75,11 @@ class PrefixCache:
                 headers={"Authorization": f"Bearer {self._engine_key}"},
                 timeout=SECONDS_TO_SAVE_OR_RESTORE,
             ).ok
+
+
+def _checksum_suffix(file: Path) -> str:
+    with file.open("rb") as content:
+        return "." + hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
 
 def _folder_for(model: Path) -> Path | None:

@@ -84,6 +84,8 @@ def test_a_right_rewrite_passes(expand, turns, question, reply):
         (NVIDIA, "¿Dónde estudió él?", "Where did Jensen Huang study?", "drops"),
         (K2, "and Denali?", "How tall is K2?", "loses 'Denali'"),
         (K2, "and Denali?", "How tall is K2 compared to Denali?", "adds 'compared'"),
+        (K2, "and Denali?", "And Denali?", "did not say what the question refers to"),
+        (NVIDIA, "Where did he study?", "Where did he study?", "did not say what the question refers to"),
         (K2, "and Denali?", "Denali is 6,190 m tall.", "answers"),
         (K2, "Is it safe to freeze rice?", "Is it safe to climb K2?", "drops"),
         (OFFER, "Yes, please", "Would you like directions to the museum?", "repeats the assistant"),
@@ -177,6 +179,7 @@ def test_whatever_the_reply_the_result_is_the_question_or_keeps_what_it_asked(ex
 
 
 @given(question=st.text(min_size=1, max_size=60).filter(lambda text: any(map(str.isalnum, text))))
-def test_an_echo_of_any_question_leaves_it_unchanged(expand, question):
+def test_an_echo_of_any_question_returns_it_exactly(expand, question):
     result = expand(NVIDIA, question, question)
-    assert (result.rewritten, result.meta.status) == (question, "unchanged")
+    assert result.rewritten == question
+    assert result.meta.status == "unchanged" or "did not say" in result.meta.reason
