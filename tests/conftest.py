@@ -22,7 +22,7 @@ def own_environment(request, monkeypatch, tmp_path):
     real_model = request.node.get_closest_marker("model")
     for name in list(os.environ):
         kept = real_model and name == "REWRIGHT_CACHE_DIR"
-        if name.startswith(("REWRIGHT_", "OPENAI_", "ANTHROPIC_")) and not kept:
+        if name.startswith(("REWRIGHT_", "OPENAI_", "ANTHROPIC_", "LITELLM_")) and not kept:
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_PROXY", f"127.0.0.1,{os.environ.get('NO_PROXY', '')}")
     if not real_model:

@@ -1,5 +1,6 @@
 """A hosted or served model, named as DSPy names it."""
 
+import os
 from importlib.util import find_spec
 from typing import Any
 
@@ -17,6 +18,8 @@ NO_KEY = "none"
 
 def served_lm(name: str, server: ServerSettings, timeout: float) -> dspy.LM:
     """Make a `dspy.LM` without cache or hidden retries. The provider and its key are checked, but nothing is sent."""
+    # Otherwise DSPy fetches a price list from GitHub inside the first request, and waits up to five seconds for it.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     api_base = server.api_base
     if api_base and name.startswith(("ollama/", "ollama_chat/")) and not api_base.endswith("/v1"):
         api_base += "/v1"

@@ -40,6 +40,12 @@ def test_history_may_be_given_in_any_usual_form(command, served, history, tmp_pa
     assert (result["original"], result["rewritten"], result["meta"]["status"]) == ("Where did he study?", RIGHT, "ok")
 
 
+def test_a_request_fetches_no_price_list(command, served, monkeypatch):
+    monkeypatch.setenv("LITELLM_MODEL_COST_MAP_URL", f"{served.url}/prices")
+    command("expand", "Why?", "--user", "Hello")
+    assert [request.path for request in served.requests] == ["/v1/chat/completions"]
+
+
 def test_a_fallback_says_why_on_stderr_and_succeeds(command, served):
     done = command("expand", "Why?", "--user", "Hello")
     assert (done.returncode, done.stdout, done.stderr) == (0, "Why?\n", "fallback: the model's reply was empty\n")
