@@ -1,6 +1,6 @@
 """Compare two in-process engines on the same 8-bit model, prompts and examples, in one run.
 
-    pip install ctranslate2 tokenizers
+    pip install ctranslate2 'tokenizers<1'
     python benchmarks/engines.py
 
 The engines take turns on each example, so that a busy machine slows both alike. Each reads the demos only once.
@@ -30,7 +30,7 @@ from tokenizers import Tokenizer
 from rewright import Rewright
 
 MODEL = CATALOG["smollm2-360m"]
-EXAMPLES = 40
+EXAMPLES = 35
 END_OF_TURN = "<|im_end|>"
 
 

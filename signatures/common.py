@@ -70,7 +70,7 @@ class Turn(BaseModel):
 
     role: Annotated[
         Literal["user", "assistant", "system", "developer", "tool", "function"],
-        BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role),
+        BeforeValidator(lambda role: role.strip().lower() if isinstance(role, str) else role),
     ]
     content: Annotated[Text, BeforeValidator(_text_of_parts)]
 
