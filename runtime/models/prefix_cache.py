@@ -25,10 +25,13 @@ SECONDS_TO_SAVE_OR_RESTORE = 120
 class PrefixCache:
     def __init__(self, model: Path, engine_key: str) -> None:
         file = model.stat()
-        self._model_identity = [str(model.resolve()), file.st_size, file.st_mtime_ns, version("xllamacpp")]
+        # One of our own models is pinned by its name. Its prefixes lie beside it, to be copied or removed with it.
+        ours = model.is_relative_to(cache_folder() / "models")
+        which = [model.name] if ours else [str(model.resolve()), file.st_mtime_ns]
+        self._model_identity = [*which, file.st_size, version("xllamacpp")]
         self._engine_key = engine_key
         self._in_memory: str | None = None
-        self.folder = _folder_for(model)
+        self.folder = _made((model.parent if ours else cache_folder()) / "prefixes")
 
     def prepare(self, server: Any, prefix: list[dict[str, str]]) -> None:
         """Bring the engine to the state in which it has read `prefix`."""
@@ -82,10 +85,7 @@ def _checksum_suffix(file: Path) -> str:
         return "." + hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
 
-def _folder_for(model: Path) -> Path | None:
-    """Beside one of our own models, so that they are removed and copied together."""
-    ours = model.is_relative_to(cache_folder() / "models")
-    folder = (model.parent if ours else cache_folder()) / "prefixes"
+def _made(folder: Path) -> Path | None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
