@@ -18,6 +18,9 @@ from ctranslate2.specs import TransformerDecoderModelSpec, common_spec
 from dspy.lm15 import Message, Request, Response, Usage
 from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from rewright import Rewright
 from rewright.data.examples import read_examples, shipped_examples
 from rewright.optimize.evaluate import example_shape
 from rewright.optimize.rewrite_scores import score_rewrites
@@ -25,9 +28,6 @@ from rewright.runtime.models.catalog import CATALOG
 from rewright.runtime.models.download import download
 from rewright.runtime.settings import threads
 from rewright.runtime.tasks import TASKS
-from tokenizers import Tokenizer
-
-from rewright import Rewright
 
 MODEL = CATALOG["smollm2-360m"]
 EXAMPLES = 35

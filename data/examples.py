@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from pydantic import ValidationError
+
 from rewright.data import public
 from rewright.data.tables import csv_records
 from rewright.data.text import DataError, json_records, parse_json

@@ -1,6 +1,7 @@
 """Rewrite each user turn of a conversation: `python examples/demo.py [MESSAGES.json]`."""
 
 import json
+import signal
 import sys
 from pathlib import Path
 
@@ -8,10 +9,11 @@ from rewright import Rewright, SetupError
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then works inside the model's native code too.
     source = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("conversation.json")
     messages = json.loads(source.read_bytes())
     try:
-        rewright = Rewright().load()
+        rewright = Rewright().load("expand")
     except SetupError as error:
         sys.exit(str(error))
 

@@ -7,11 +7,12 @@ from pkgutil import resolve_name
 from statistics import median
 from typing import Any
 
+from tqdm import tqdm
+
 from rewright.data.examples import Example, ExampleShape
 from rewright.optimize.journal import Journal
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
-from tqdm import tqdm
 
 
 def example_shape(task: Task) -> ExampleShape:

@@ -46,6 +46,11 @@ class LabelledLines(dspy.Adapter):
         fields = zip(signature.output_fields.items(), [*texts, rest], strict=True)
         return {name: parse_value(text.strip(), field.annotation) for (name, field), text in fields}
 
+    def format_field_with_value(self, fields_with_values: dict[Any, Any]) -> str:
+        """DSPy's `DummyLM` asks the adapter how to write its scripted replies."""
+        values = {field.name: value for field, value in fields_with_values.items()}
+        return _lines(values, values)
+
     def _call_preprocess(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *arguments: Any) -> Any:
         lm_kwargs["cache"] = False  # DSPy's cache would pickle users' text to disk, and hide tokens and time.
         return super()._call_preprocess(lm, lm_kwargs, *arguments)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import dspy
+
 from rewright.programs.adapter import LabelledLines
 from rewright.signatures.common import Request, Result, Status
 

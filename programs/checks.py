@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 import regex
+
 from rewright.programs import glossary
 from rewright.programs.history import Line
 from rewright.programs.words import Vocabulary, Word, main_script, script_of, words

@@ -8,6 +8,7 @@ with dspy.context(lm=lm):
 from typing import Any
 
 import dspy
+
 from rewright.programs.base import Program
 from rewright.programs.checks import Rewrite, cannot_stand_alone, first_fault
 from rewright.programs.gate import is_pleasantry

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import regex
+
 from rewright.programs.glossary import FUNCTION_WORDS
 
 # Scripts that are written without spaces are compared character by character.

@@ -1,5 +1,5 @@
 import sys
 
-from rewright.cli import main
+from rewright.cli import console
 
-sys.exit(main())
+sys.exit(console())

@@ -46,15 +46,18 @@ class Rewright:
     ) -> None:
         disabled = settings.disabled_tasks(disable)
         server = settings.server_settings(api_base, api_key)
-        self._model = choose_model(model, server, settings.timeout_seconds(timeout))
+        chosen = choose_model(model, server, settings.timeout_seconds(timeout))
         self._pipelines = {
-            name: Pipeline(task, self._model, artifact=artifact, disabled=name in disabled)
-            for name, task in TASKS.items()
+            name: Pipeline(task, chosen, artifact=artifact, disabled=name in disabled) for name, task in TASKS.items()
         }
 
-    def load(self) -> Self:
-        """Fetch and load an embedded model now, so that the wait and any `SetupError` come before the first request."""
-        self._model.load()
+    def load(self, *tasks: str) -> Self:
+        """Fetch, load and prepare an embedded model now, for the tasks named or else for all.
+
+        The wait, and any `SetupError`, then come before the first request.
+        """
+        for task in tasks or self._pipelines:
+            self.pipeline(task).warm_up()
         return self
 
     def run(self, task: str, request: Mapping[str, Any]) -> Result:

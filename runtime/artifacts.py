@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import dspy
 from pydantic import BaseModel, ValidationError
+
 from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import from_environment
 from rewright.signatures.invalid import describe_invalid

@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import dspy
+from dspy.lm15 import Config, Request
+
+from rewright.programs.adapter import LabelledLines
 from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.meter import Meter
@@ -29,6 +32,19 @@ class Pipeline:
         self.task, self.model, self.disabled = task, model, disabled
         self.program = task.program_type()()
         self.artifact = load_artifact(self.program, task.name, artifact)
+
+    def warm_up(self) -> None:
+        """Load the model. An embedded one also reads this task's instructions and demos."""
+        if self.disabled:
+            return
+        lm = self.model.load()
+        for predictor in self.program.predictors() if self.model.embedded else ():
+            no_inputs = dict.fromkeys(predictor.signature.input_fields, "")
+            prompt = LabelledLines().format(predictor.signature, predictor.demos, no_inputs)
+            one_token = Config(max_tokens=1)
+            lm.engine.complete(
+                Request(model=lm.model, system=prompt.system, messages=prompt.messages, config=one_token)
+            )
 
     def run(self, fields: dict[str, Any]) -> Result:
         call = _Call(self, fields)

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path
+
 from rewright.runtime.errors import SetupError
 
 DEFAULT_TIMEOUT_SECONDS = 30.0

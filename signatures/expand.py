@@ -2,6 +2,7 @@
 
 import dspy
 from pydantic import Field
+
 from rewright.signatures.common import History, Question, Request, Result, Texts, Today
 
 

@@ -4,14 +4,22 @@ import argparse
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from rewright.cli import evaluate, models, run, task
-from rewright.cli.options import EXIT_INTERRUPTED, EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
+from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
 from rewright.data.text import DataError
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
+
+
+def console() -> int:
+    # Python would hold Ctrl-C back until the model's native code returns, which can take minutes.
+    # Nothing is lost by stopping at once: downloads resume, and files are written atomically or line by line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,8 +33,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (DataError, SetupError) as error:
         print(f"rewright: {error}", file=sys.stderr)
         return EXIT_INVALID_INPUT if isinstance(error, DataError) else EXIT_SETUP_FAULT
-    except KeyboardInterrupt:
-        return EXIT_INTERRUPTED
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain once more when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
 
 EXIT_SETUP_FAULT = 1
 EXIT_INVALID_INPUT = 2
-EXIT_INTERRUPTED = 130
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import dspy
+
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store

@@ -10,8 +10,9 @@ import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
-from rewright.runtime.models.catalog import EmbeddedModel
 from tqdm import tqdm
+
+from rewright.runtime.models.catalog import EmbeddedModel
 
 ROWS_AT_ONCE = 256
 GRANITE_SCALES = {

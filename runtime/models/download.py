@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import requests
+from tqdm import tqdm
+
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.catalog import EmbeddedModel, SourceFile
-from tqdm import tqdm
 
 ATTEMPTS = 4
 CHUNK_BYTES = 1 << 20

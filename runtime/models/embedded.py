@@ -9,6 +9,7 @@ from typing import Any
 
 import dspy
 from dspy.lm15 import Request, Response, response_from_openai_chat
+
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.prefix_cache import PrefixCache

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
+
 from rewright.runtime.settings import cache_folder
 
 logger = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 import dspy
 from dspy import lm15
 from dspy.clients.engines.lm15_engine import LM15Engine
+
 from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import ServerSettings
 

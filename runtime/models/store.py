@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from filelock import FileLock
+
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.catalog import CATALOG, DEFAULT_MODEL, EmbeddedModel
 from rewright.runtime.settings import cache_folder

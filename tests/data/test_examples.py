@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from rewright.data.examples import read_examples, shipped_examples
 from rewright.data.text import DataError
 from rewright.optimize.evaluate import example_shape

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import dspy
 import pytest
 from dspy.lm15 import Message, Response, Usage
-from rewright.programs.expand import Expand
 
 from rewright import Rewright, SetupError
+from rewright.programs.expand import Expand
 
 RIGHT = "Where did Jensen Huang study?"
 
@@ -29,6 +29,11 @@ def test_any_dspy_lm_serves_both_twins_without_cache_or_history(history):
     results.append(asyncio.run(rewright.aexpand("Where did he study?", history)))
     assert [(result.rewritten, result.meta.model) for result in results] == [(RIGHT, "own/model")] * 3
     assert (lm.engine.calls, lm.history, dspy.settings.lm) == (3, [], None)
+
+
+def test_users_can_script_it_with_dspys_dummy_lm(history):
+    result = Rewright(dspy.utils.DummyLM([{"rewritten": RIGHT}])).expand("Where did he study?", history)
+    assert (result.rewritten, result.meta.status) == (RIGHT, "ok")
 
 
 def test_the_module_composes_and_compiles_like_any_other(history):

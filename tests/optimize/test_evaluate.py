@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from rewright.optimize.rewrite_scores import score_rewrites
 
 from rewright.cli import main
+from rewright.optimize.rewrite_scores import score_rewrites
 
 
 def test_the_scores_match_a_count_by_hand():

@@ -9,10 +9,10 @@ from dataclasses import replace
 import gguf
 import numpy as np
 import pytest
-from rewright.runtime.models import download
-from rewright.runtime.models.catalog import CATALOG, SourceFile
 
 from rewright.cli import main
+from rewright.runtime.models import download
+from rewright.runtime.models.catalog import CATALOG, SourceFile
 
 QUERY_WEIGHTS = np.repeat(np.arange(1, 33, dtype=np.float32), 32).reshape(32, 32)
 

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 import requests
-from rewright.runtime.models import store
-from rewright.runtime.models.embedded import embedded_lm
 
 from rewright import Rewright, SetupError
 from rewright.cli import main
+from rewright.runtime.models import store
+from rewright.runtime.models.embedded import embedded_lm
 
 pytestmark = pytest.mark.model
 
@@ -41,7 +41,7 @@ def test_the_converted_model_speaks_sense(path):
 
 
 def test_a_follow_up_is_rewritten_through_every_door(path, command):
-    rewright = Rewright(SMALLEST)
+    rewright = Rewright(path)
     result = rewright.expand("How is it treated?", ASTHMA)
     assert (result.rewritten, result.meta.status) == ("How is asthma treated?", "ok")
     assert result.meta.model_calls == 1
@@ -61,11 +61,14 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
 
     def had_to_prepare():
         caplog.clear()
-        result = Rewright(SMALLEST, artifact=artifact).expand("Is it common?", ASTHMA)
-        assert result.meta.completion_tokens > 0
-        return "Preparing" in caplog.text
+        rewright = Rewright(SMALLEST, artifact=artifact).load()
+        prepared = "Preparing" in caplog.text
+        assert rewright.expand("Is it common?", ASTHMA).meta.completion_tokens > 0
+        return prepared
 
     assert [had_to_prepare(), had_to_prepare()] == [True, False]
+    store.path_of(store.find(SMALLEST)).touch()
+    assert not had_to_prepare()
     [kept] = (own_cache / "prefixes").iterdir()
     kept.write_bytes(kept.read_bytes()[:5000])
     assert [had_to_prepare(), had_to_prepare()] == [True, False]
