@@ -129,14 +129,14 @@ def keeps_negation(rewrite: Rewrite) -> str | None:
     asked, written = _negations(rewrite.question), _negations(rewrite.text)
     if asked and not written:
         return f"loses the negation {_listed(asked)}"
+    if asked or not written:
+        return None
     elliptical = not any(word.key in glossary.AUXILIARIES for word in rewrite.asked)
     # It may come with a title, or with the earlier question that a fragment borrows.
     borrowed = (
         _negations(rewrite.context) if elliptical else _negated(rewrite.written) <= _negated(words(rewrite.context))
     )
-    if written and not asked and not borrowed:
-        return f"adds the negation {_listed(written)}"
-    return None
+    return None if borrowed else f"adds the negation {_listed(written)}"
 
 
 def keeps_what_was_asked(rewrite: Rewrite) -> str | None:
