@@ -22,29 +22,27 @@ class LabelledLines(dspy.Adapter):
         messages = []
         for demo in demos:
             if all(name in demo for name in signature.fields):
-                messages.append(Message.user(_lines(signature.input_fields, demo)))
-                messages.append(Message.assistant(_lines(signature.output_fields, demo)))
+                messages.append(Message.user(_lines(_given(signature.input_fields, demo), demo)))
+                messages.append(Message.assistant(_lines(_given(signature.output_fields, demo), demo)))
         system = signature.instructions
         if not messages:
             wanted = {name: f"<{field.json_schema_extra['desc']}>" for name, field in signature.output_fields.items()}
             system += f"\nReply in this form:\n{_lines(wanted, wanted)}"
-        return Prompt(system=system, messages=(*messages, Message.user(_lines(signature.input_fields, inputs))))
+        request = Message.user(_lines(_given(signature.input_fields, inputs), inputs))
+        return Prompt(system=system, messages=(*messages, request))
 
     def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
         """The first field may come without its label. Whatever else surrounds it is left for the program to judge."""
         if not completion.strip():
             raise AdapterParseError(type(self).__name__, signature, completion, "The reply is empty.")
-        first, *others = signature.output_fields
-        rest = regex.sub(rf"(?i)^\s*{_label(first)}:", "", completion)
-        texts = []
-        for name in others:
-            text, *after = regex.split(rf"(?im)^{_label(name)}:", rest, maxsplit=1)
-            if not after:
-                raise AdapterParseError(type(self).__name__, signature, completion, f"{_label(name)} is missing.")
-            texts.append(text)
-            rest = after[0]
-        fields = zip(signature.output_fields.items(), [*texts, rest], strict=True)
-        return {name: parse_value(text.strip(), field.annotation) for (name, field), text in fields}
+        fields = signature.output_fields
+        texts = _labelled_parts(list(fields), completion)
+        if missing := [name for name, field in fields.items() if field.is_required() and name not in texts]:
+            raise AdapterParseError(type(self).__name__, signature, completion, f"{_label(missing[0])} is missing.")
+        return {
+            name: _parsed(texts[name], field.annotation) if name in texts else field.default
+            for name, field in fields.items()
+        }
 
     def format_field_with_value(self, fields_with_values: dict[Any, Any]) -> str:
         """DSPy's `DummyLM` asks the adapter how to write its scripted replies."""
@@ -54,6 +52,27 @@ class LabelledLines(dspy.Adapter):
     def _call_preprocess(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *arguments: Any) -> Any:
         lm_kwargs["cache"] = False  # DSPy's cache would pickle users' text to disk, and hide tokens and time.
         return super()._call_preprocess(lm, lm_kwargs, *arguments)
+
+
+def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:
+    if len(names) == 1:
+        return {names[0]: regex.sub(rf"(?i)^\s*{_label(names[0])}:", "", reply)}
+    labels = {_label(name).lower(): name for name in names}
+    reply = reply.rpartition("</think>")[2]
+    opening, *parts = regex.split(rf"(?im)^[ \t*#]{{0,6}}({'|'.join(labels)})\*{{0,2}}:\*{{0,2}}", reply)
+    texts = {labels[label.casefold()]: text for label, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
+    return {names[0]: opening} | texts
+
+
+def _parsed(text: str, annotation: Any) -> Any:
+    if annotation == list[str]:
+        return [line.strip() for line in text.splitlines() if line.strip()]
+    return parse_value(text.strip(), annotation)
+
+
+def _given(fields: dict[str, Any], values: dict[str, Any]) -> list[str]:
+    """A field that has a default is left out when it is empty."""
+    return [name for name, field in fields.items() if field.is_required() or values.get(name)]
 
 
 def _label(name: str) -> str:

@@ -13,12 +13,15 @@ class Program(dspy.Module):
     """Subclass it to add a task.
 
     Call it with the request's fields. The prediction has the result's fields, and `status` and `reason`.
+    Where the checks changed what the model wrote, `unmended` has the result's fields as they were before.
     A model's error is raised here, so that optimizers see it; the runtime turns it into a fallback.
     """
 
     request_type: ClassVar[type[Request]]
     result_type: ClassVar[type[Result]]
     signature: ClassVar[type[dspy.Signature]]
+    may_retry: ClassVar[bool] = True
+    """False for a task that promises one model call, even when that call fails."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,17 +29,30 @@ class Program(dspy.Module):
 
     def forward(self, **fields: Any) -> dspy.Prediction:
         request = self.request_type(**fields)
-        if reason := self.reason_to_skip(request):
-            return self.own_words(request, "unchanged", reason)
+        if (outcome := self.without_model(request)) is not None:
+            return outcome
         with dspy.context(adapter=LabelledLines()):
             return self.review(request, self.predict(**self.model_inputs(request)))
 
     async def aforward(self, **fields: Any) -> dspy.Prediction:
         request = self.request_type(**fields)
-        if reason := self.reason_to_skip(request):
-            return self.own_words(request, "unchanged", reason)
+        if (outcome := self.without_model(request)) is not None:
+            return outcome
         with dspy.context(adapter=LabelledLines()):
             return self.review(request, await self.predict.acall(**self.model_inputs(request)))
+
+    def without_model(self, request: Any) -> dspy.Prediction | None:
+        """The result, if the current model need not or cannot be asked."""
+        reason = self.reason_to_skip(request)
+        return self.own_words(request, "unchanged", reason) if reason else None
+
+    def engine_options(self, request: Any) -> dict[str, Any]:
+        """What an embedded model is held to. A task may add a `grammar`, and ask for `logprobs`."""
+        return {"max_tokens": self.reply_tokens(request)}
+
+    def cache_key(self, request: Any) -> tuple[str, str] | None:
+        """Whose cache a result belongs in, and under what key. None if the task keeps no results."""
+        return None
 
     @abstractmethod
     def reason_to_skip(self, request: Any) -> str | None:

@@ -194,8 +194,13 @@ def cannot_stand_alone(question: str) -> bool:
     return is_fragment or not glossary.PERSONAL_PRONOUNS.isdisjoint(before_any_subject)
 
 
+def listed(texts: Iterable[str]) -> str:
+    """A few of `texts`, quoted, for a reason."""
+    return ", ".join(repr(text[:40]) for text in list(dict.fromkeys(texts))[:_MOST_WORDS_NAMED])
+
+
 def _listed(found: Iterable[Word]) -> str:
-    return ", ".join(repr(text[:40]) for text in list(dict.fromkeys(word.text for word in found))[:_MOST_WORDS_NAMED])
+    return listed(word.text for word in found)
 
 
 def _keys(found: Iterable[Word]) -> list[str]:

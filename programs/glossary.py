@@ -4,18 +4,18 @@ A word that is missing here counts as a content word, which makes the checks str
 """
 
 
-def _words(*lines: str) -> frozenset[str]:
+def word_set(*lines: str) -> frozenset[str]:
     return frozenset(" ".join(lines).casefold().split())
 
 
-DEMONSTRATIVES = _words("this that these those such")
+DEMONSTRATIVES = word_set("this that these those such")
 
-PERSONAL_PRONOUNS = _words("he him his she her hers its they them their theirs")
+PERSONAL_PRONOUNS = word_set("he him his she her hers its they them their theirs")
 
 POINTING_WORDS = (
     DEMONSTRATIVES
     | PERSONAL_PRONOUNS
-    | _words(
+    | word_set(
         "it there here then one ones both either neither same",
         "former latter himself herself itself themselves",
         "él ella ellos ellas eso esto ese esa este esta esos esas allí ahí allá su sus",
@@ -28,38 +28,38 @@ POINTING_WORDS = (
     )
 )
 
-ORDINALS = _words("first second third fourth fifth last other previous 1st 2nd 3rd 4th 5th")
+ORDINALS = word_set("first second third fourth fifth last other previous 1st 2nd 3rd 4th 5th")
 
-NEGATIONS = _words(
+NEGATIONS = word_set(
     "not no never without except nor none nothing",
     "nunca sin pas jamais sans nicht kein keine nie ohne не никогда без ոչ չի չէ չեն առանց 不 没",
 )
 
 # Words in one group may stand for each other in a rewrite.
 QUESTION_WORD_GROUPS = (
-    _words("what which"),
-    _words("who whom whose"),
-    _words("when"),
-    _words("where"),
-    _words("why"),
-    _words("how"),
+    word_set("what which"),
+    word_set("who whom whose"),
+    word_set("when"),
+    word_set("where"),
+    word_set("why"),
+    word_set("how"),
 )
 QUESTION_WORDS = frozenset().union(*QUESTION_WORD_GROUPS)
 
-AUXILIARIES = _words("am is are was were do does did has have had can could will would shall should may might must")
+AUXILIARIES = word_set("am is are was were do does did has have had can could will would shall should may might must")
 
-COPULAS = _words("is are was were")
+COPULAS = word_set("is are was were")
 
-THANKS_AND_GREETINGS = _words(
+THANKS_AND_GREETINGS = word_set(
     "hello hi hey hiya howdy greetings goodnight goodbye bye thanks thank thx ty cheers",
     "hola gracias adiós buenos buenas bonjour salut merci revoir hallo danke tschüss ciao grazie olá obrigado obrigada",
     "привет здравствуйте спасибо благодарю բարև շնորհակալություն շնորհակալ մերսի ցտեսություն 谢",
 )
 # Whole messages, with their spaces taken out.
-GREETING_PHRASES = _words("goodmorning goodafternoon goodevening goodnight 你好 您好 再见 こんにちは ありがとう")
+GREETING_PHRASES = word_set("goodmorning goodafternoon goodevening goodnight 你好 您好 再见 こんにちは ありがとう")
 
 # What may stand beside a greeting without turning it into a request.
-COURTESIES = _words(
+COURTESIES = word_set(
     "a again all and awesome bunch cool day everyone for good got great help helped helpful helps it lot lovely",
     "morning afternoon evening",
     "many much nice oh ok okay perfect really s so that the there very was worked wow you your",
@@ -67,23 +67,23 @@ COURTESIES = _words(
 )
 
 # Words that carry a follow-up along, and that a standalone question has no need of.
-FILLERS = _words(
+FILLERS = word_set(
     "yes yeah yep yup sure please ok okay alright ahead go oh ah um hmm well wow great cool nice good fine sounds",
     "interesting thanks thank actually instead again also too now mean meant sorry wait anyway",
     "sí vale favor oui ja bitte да давай давайте пожалуйста այո խնդրում 好 请",
 )
 
-REQUEST_VERBS = _words("tell give show send list explain describe provide find compare")
+REQUEST_VERBS = word_set("tell give show send list explain describe provide find compare")
 
 # Nouns that stand in for a name, as in "the company" or "that place".
-GENERAL_NOUNS = _words(
+GENERAL_NOUNS = word_set(
     "person man woman guy people thing things item option choice place city town country area company firm group",
     "team product model book film movie show song album condition disease drug",
     "event incident time period topic problem issue",
 )
 
 # Words that a rewrite may need in order to read naturally, and that add no fact.
-GLUE = (REQUEST_VERBS - {"compare"}) | _words(
+GLUE = (REQUEST_VERBS - {"compare"}) | word_set(
     "want like need know information details",
     "regarding related terms context specifically used using",
     "besides aside apart addition type types kind kinds example examples",
@@ -95,7 +95,7 @@ FUNCTION_WORDS = (
     | QUESTION_WORDS
     | AUXILIARIES
     | NEGATIONS
-    | _words(
+    | word_set(
         "a an the some any each every another other others more much many else",
         "i me my mine we us our ours you your yours s d ll re ve m t be been being",
         "and or but so if as than because while whether also too",

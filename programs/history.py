@@ -21,10 +21,10 @@ class Line(NamedTuple):
 
 def window(history: Sequence[Turn], known_answers: Sequence[str] = ()) -> list[Line]:
     """One line per known answer and per user or assistant turn, oldest first."""
-    facts = (Line("known", _shortened(fact, KNOWN_ANSWER_BYTES)) for fact in reversed(known_answers) if fact.strip())
+    facts = (Line("known", shortened(fact, KNOWN_ANSWER_BYTES)) for fact in reversed(known_answers) if fact.strip())
     spoken = (turn for turn in reversed(history) if turn.role in ("user", "assistant") and turn.content.strip())
     turns = (
-        Line(turn.role, _shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES))
+        Line(turn.role, shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES))
         for age, turn in enumerate(spoken)
     )
     return [*_newest(facts, KNOWN_ANSWERS_BYTES), *_newest(turns, HISTORY_BYTES)]
@@ -44,7 +44,7 @@ def _newest(newest_first: Iterator[Line], room: int) -> list[Line]:
     return kept[::-1]
 
 
-def _shortened(text: str, room: int) -> str:
+def shortened(text: str, room: int) -> str:
     """Keep the start, which names the subject, and the end, where an offer stands."""
     # On one line, no text can pose as another speaker's turn.
     encoded = " ".join(text.split()).encode()

@@ -61,7 +61,7 @@ def words(text: str) -> list[Word]:
     return found
 
 
-def _plain(key: str) -> str:
+def plain_form(key: str) -> str:
     """Without accents, which people often leave out, and without the commas in a number."""
     return "".join(
         part for part in unicodedata.normalize("NFD", key) if not unicodedata.combining(part) and part != ","
@@ -80,11 +80,11 @@ class Vocabulary:
     """The words of some texts. `word in vocabulary` allows for another ending, as in "freeze" and "freezing"."""
 
     def __init__(self, known: Iterable[Word]) -> None:
-        self._words = {_plain(key) for key in {word.key for word in known}}
+        self._words = {plain_form(key) for key in {word.key for word in known}}
         self._stems = {stem for plain in self._words for stem in _stems(plain)}
 
     def __contains__(self, word: Word) -> bool:
-        plain = _plain(word.key)
+        plain = plain_form(word.key)
         if word.is_name and plain.isascii():  # Maria is not Mario. In other scripts, names take case endings.
             return not self._words.isdisjoint((plain, f"{plain}s", plain.removesuffix("s")))
         return not self._stems.isdisjoint(_stems(plain))

@@ -19,6 +19,7 @@ from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.meter import Meter
 from rewright.runtime.models.choice import Model
+from rewright.runtime.result_cache import ResultCache
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import Meta, Result
 
@@ -28,10 +29,11 @@ logger = logging.getLogger("rewright")
 class Pipeline:
     """One task on one model. It may be shared between threads and event loops."""
 
-    def __init__(self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool) -> None:
+    def __init__(self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool, cache: bool = True) -> None:
         self.task, self.model, self.disabled = task, model, disabled
         self.program = task.program_type()()
         self.artifact = load_artifact(self.program, task.name, artifact)
+        self.cache = ResultCache() if cache else None
 
     def warm_up(self) -> None:
         """Load the model. An embedded one also reads this task's instructions and demos."""
@@ -54,6 +56,12 @@ class Pipeline:
         call = _Call(self, fields)
         return call.finish(call.without_model() or await call.awith_model())
 
+    def run_showing_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any] | None]:
+        """The result, and its fields before the checks mended them, for a task that reports those."""
+        call = _Call(self, fields)
+        outcome = call.without_model() or call.with_model()
+        return call.finish(outcome), outcome.get("unmended")
+
 
 class _Call:
     """One request on its way through a pipeline."""
@@ -63,12 +71,17 @@ class _Call:
         self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
         self.request = self.program.request_type.model_validate(fields)
         self.meter = Meter()
+        self.cache_key = self.program.cache_key(self.request)
+        self.cached = False
 
     def without_model(self) -> dspy.Prediction | None:
         if self.pipeline.disabled:
             return self.program.own_words(self.request, "disabled", f"{self.pipeline.task.name} is switched off")
-        reason = self.program.reason_to_skip(self.request)
-        return self.program.own_words(self.request, "unchanged", reason) if reason else None
+        if reason := self.program.reason_to_skip(self.request):
+            return self.program.own_words(self.request, "unchanged", reason)
+        known = self.pipeline.cache.find(*self.cache_key) if self.pipeline.cache and self.cache_key else None
+        self.cached = known is not None
+        return dspy.Prediction(**known) if known else None
 
     def with_model(self) -> dspy.Prediction:
         lm = self.model.load()
@@ -94,6 +107,10 @@ class _Call:
         if self.meter.cut_off:
             outcome = self.program.own_words(self.request, "fallback", "the model's reply was cut off")
         fields, task = outcome.toDict(), self.pipeline.task
+        # A fallback is not kept: the next request may find the model working again.
+        if self.pipeline.cache and self.cache_key and self.meter.model_calls and outcome.status != "fallback":
+            self.pipeline.cache.keep(*self.cache_key, dict(fields))
+        fields.pop("unmended", None)
         meta = Meta(
             status=fields.pop("status"),
             reason=fields.pop("reason"),
@@ -103,6 +120,7 @@ class _Call:
             prompt_tokens=self.meter.prompt_tokens,
             completion_tokens=self.meter.completion_tokens,
             latency_ms=round((time.perf_counter() - self.started) * 1000, 1),
+            cached=self.cached,
         )
         logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, meta.reason, meta.latency_ms)
         logger.debug("task=%s %r -> %r", task.name, getattr(self.request, task.text_field), fields[task.output_field])
@@ -127,7 +145,7 @@ class _Call:
     def _context(self, lm: dspy.LM) -> AbstractContextManager[None]:
         """Settings for this call alone. Nothing is kept in DSPy's history, or sent to the caller's stream."""
         if self.model.embedded:
-            lm = lm.copy(max_tokens=self.program.reply_tokens(self.request))
+            lm = lm.copy(**self.program.engine_options(self.request))
         callbacks = [*dspy.settings.callbacks, self.meter]
         context: AbstractContextManager[None] = dspy.context(
             lm=lm, callbacks=callbacks, disable_history=True, trace=None, send_stream=None
@@ -138,7 +156,8 @@ class _Call:
         return (self.model.timeout or 0) - (time.perf_counter() - self.started)
 
     def _pause_or_raise(self, lm: dspy.LM, error: Exception) -> float:
-        pause = None if lm.num_retries else pause_before_retry(error, self._seconds_left())
+        may_retry = self.program.may_retry and not lm.num_retries
+        pause = pause_before_retry(error, self._seconds_left()) if may_retry else None
         if pause is None:
             raise error
         return pause

@@ -13,7 +13,7 @@ MAX_REQUEST_BYTES = 2 * 1024 * 1024
 Status = Literal["ok", "unchanged", "repaired", "fallback", "disabled"]
 
 
-def _valid_unicode(text: str) -> str:
+def valid_unicode(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -37,15 +37,16 @@ def _iso_date(value: Any) -> Any:
         raise ValueError("must be an ISO date, such as 2026-03-31") from None
 
 
-def _null_as_empty(value: Any) -> Any:
+def null_as_empty(value: Any) -> Any:
     return [] if value is None else value
 
 
-Text = Annotated[StrictStr, AfterValidator(_valid_unicode)]
+Text = Annotated[StrictStr, AfterValidator(valid_unicode)]
 Question = Annotated[
-    StrictStr, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_valid_unicode), AfterValidator(_not_blank)
+    StrictStr, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(valid_unicode), AfterValidator(_not_blank)
 ]
-Texts = Annotated[list[Text], BeforeValidator(_null_as_empty)]
+Name = Annotated[StrictStr, Field(max_length=200), AfterValidator(valid_unicode), AfterValidator(_not_blank)]
+Texts = Annotated[list[Text], BeforeValidator(null_as_empty)]
 Today = Annotated[date | None, BeforeValidator(_iso_date)]
 
 
@@ -65,12 +66,16 @@ def _text_of_parts(content: Any) -> Any:
     return "\n".join(texts)
 
 
+def any_letter_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 class Turn(BaseModel):
     """One OpenAI-style message. Only its text is kept: images and tool calls are passed over."""
 
     role: Annotated[
         Literal["user", "assistant", "system", "developer", "tool", "function"],
-        BeforeValidator(lambda role: role.strip().lower() if isinstance(role, str) else role),
+        BeforeValidator(any_letter_case),
     ]
     content: Annotated[Text, BeforeValidator(_text_of_parts)]
 
@@ -86,7 +91,7 @@ class Turn(BaseModel):
         return message
 
 
-History = Annotated[list[Turn], BeforeValidator(_null_as_empty)]
+History = Annotated[list[Turn], BeforeValidator(null_as_empty)]
 
 
 def _json_size(value: Any) -> int:
@@ -122,6 +127,7 @@ class Meta(BaseModel):
     prompt_tokens: int
     completion_tokens: int
     latency_ms: float
+    cached: bool = Field(default=False, description="Whether an identical, earlier request supplied the result.")
 
 
 class Result(BaseModel):

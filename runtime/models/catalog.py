@@ -20,6 +20,8 @@ class EmbeddedModel:
     quantisation: str
     chat_template: str
     files: tuple[SourceFile, ...]
+    scripts: frozenset[str] = frozenset({"LATIN"})
+    """The scripts of the languages that its publisher trained it on, as Unicode names them."""
 
     @property
     def download_size(self) -> int:
@@ -52,6 +54,7 @@ _MODELS = (
         pre_tokenizer="smaug-bpe",
         quantisation="Q4_0",
         chat_template=CHATML_WITHOUT_THINKING,
+        scripts=frozenset({"LATIN", "CYRILLIC", "CJK", "ARABIC"}),
         files=(
             SourceFile("config.json", 1_915, "c72b1031274ff4626e434d0019e88e95a767460135db9ee492eb80652b786af1"),
             SourceFile(
@@ -77,6 +80,7 @@ _MODELS = (
         pre_tokenizer="refact",
         quantisation="Q4_0",
         chat_template=GRANITE,
+        scripts=frozenset({"LATIN", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC"}),
         files=(
             SourceFile("config.json", 787, "9202d328d8368958aab7dad89a8e6aa35c250b3a2eedd2d8850ee0bcceca65f6"),
             SourceFile("tokenizer.json", 3_476_578, "91168e938f05796aa6dcca7e485e4b30ab52785320c7a6391ecef86e6c84681e"),

@@ -47,7 +47,9 @@ def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSett
     name = str(model or settings.from_environment("MODEL") or "auto").strip()
 
     if found := store.find(name):
-        return Model(found.name, lambda: embedded_lm(store.fetch(found), keep_prefixes=True), timeout=None)
+        return Model(
+            found.name, lambda: embedded_lm(store.fetch(found), keep_prefixes=True, scripts=found.scripts), timeout=None
+        )
     # A server may well name its model after a file, as in "openai/model.gguf".
     path = Path(name).expanduser()
     if name.lower().endswith(".gguf") and (path.exists() or path.is_absolute() or not server.api_base):

@@ -24,10 +24,11 @@ class EmbeddedEngine:
     """Answers one request at a time, since one already keeps every core busy.
 
     With `keep_prefixes`, all of a prompt but its last message is taken to be instructions and demos,
-    and the model's reading of that part is kept on disk.
+    and the model's reading of that part is kept on disk. `scripts` are those that the model can read, if known.
     """
 
-    def __init__(self, path: Path, *, keep_prefixes: bool) -> None:
+    def __init__(self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None) -> None:
+        self.scripts = scripts
         key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(path, key) if keep_prefixes else None
         self._server = _load(path, key, self._prefixes.folder if self._prefixes else None)
@@ -35,18 +36,21 @@ class EmbeddedEngine:
         self._busy = threading.Lock()
 
     def complete(self, request: Request) -> Response:
-        messages = _chat_messages(request)
+        messages, config = _chat_messages(request), request.config
+        body = {
+            "messages": messages,
+            "temperature": config.temperature or 0,
+            "max_tokens": config.max_tokens or DEFAULT_REPLY_TOKENS,
+            "stop": list(config.stop),
+        }
+        if grammar := (config.extensions or {}).get("grammar"):
+            body["grammar"] = grammar
+        if config.logprobs is not None:
+            body |= {"logprobs": True, "top_logprobs": max(config.logprobs, 1)}
         with self._busy:
             if self._prefixes:
                 self._prefixes.prepare(self._server, messages[:-1])
-            reply = self._server.handle_chat_completions(
-                {
-                    "messages": messages,
-                    "temperature": request.config.temperature or 0,
-                    "max_tokens": request.config.max_tokens or DEFAULT_REPLY_TOKENS,
-                    "stop": list(request.config.stop),
-                }
-            )
+            reply = self._server.handle_chat_completions(body)
         if "choices" not in reply:
             error = reply.get("error", reply)
             too_long = error.get("type") == "exceed_context_size_error"
@@ -68,9 +72,9 @@ class AsyncEmbeddedEngine:
         return await asyncio.wrap_future(self._worker.submit(self._engine.complete, request))
 
 
-def embedded_lm(path: Path, *, keep_prefixes: bool = False) -> dspy.LM:
+def embedded_lm(path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None) -> dspy.LM:
     """Load a GGUF file as a `dspy.LM`."""
-    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes)
+    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts)
     return dspy.LM(
         f"embedded/{path.name}", engine=engine, async_engine=AsyncEmbeddedEngine(engine), cache=False, num_retries=0
     )

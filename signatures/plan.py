@@ -1,0 +1,74 @@
+"""`plan`: a research question and a context packet in, targeted search queries out."""
+
+from typing import Annotated, Any
+
+import dspy
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictInt, StrictStr, model_validator
+
+from rewright.signatures.common import Name, Question, Request, Result, Text, Texts, Today, null_as_empty, valid_unicode
+
+MOST_QUERIES = 20
+MOST_STATUTES = 50
+MOST_PACKET_CHARACTERS = 50_000
+
+
+class Parties(BaseModel):
+    model_config = ConfigDict(extra="allow", hide_input_in_errors=True)
+    __pydantic_extra__: dict[str, JsonValue]
+
+    plaintiff: Text | None = None
+    defendant: Text | None = None
+
+
+class ContextPacket(BaseModel):
+    """A digest of a matter. Every field is optional, and further fields are passed along."""
+
+    model_config = ConfigDict(extra="allow", hide_input_in_errors=True)
+    __pydantic_extra__: dict[str, JsonValue]
+
+    parties: Parties | None = None
+    jurisdiction: Text | None = None
+    claims: Texts = []
+    opposing_argument: Text | None = None
+    key_statutes: Annotated[
+        list[Annotated[StrictStr, Field(max_length=300)]], BeforeValidator(null_as_empty), Field(max_length=MOST_STATUTES)
+    ] = []
+    our_position: Text | None = None
+    key_facts: Text | list[Text] | None = None
+
+    @model_validator(mode="after")
+    def _refuse_whole_documents(self) -> "ContextPacket":
+        if len(valid_unicode(" ".join(texts_in(self.model_dump())))) > MOST_PACKET_CHARACTERS:
+            raise ValueError(f"is over {MOST_PACKET_CHARACTERS:,} characters; give a digest, not whole documents")
+        return self
+
+
+def texts_in(value: Any) -> list[str]:
+    """Every text and number in a field's value, however it is nested."""
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)]
+    return [] if value is None or not str(value).strip() else [" ".join(str(value).split())]
+
+
+class PlanRequest(Request):
+    query: Question = Field(description="The research question.")
+    context_packet: ContextPacket | None = None
+    research_type: Name | None = Field(default=None, description="Such as `opposition_brief`.")
+    count: StrictInt = Field(default=7, ge=1, le=MOST_QUERIES, description="How many queries to write.")
+    today: Today = Field(default=None, description="Gives the year. By default, the clock's date.")
+
+
+class PlanResult(Result):
+    queries: list[str]
+
+
+class PlanSignature(dspy.Signature):
+    """Plan web searches for a research question. Write short keyword queries, each on a different angle. \
+If there is a packet, the queries together cover each statute, the court and its circuit, the other side by name, \
+their argument, the key issue of our position, the procedure, and every further field. \
+Copy citations exactly. Never cite a statute, rule or case that is not in the packet."""
+
+    packet: list[str] = dspy.InputField(default=[], desc="what is known about the matter")
+    question: str = dspy.InputField()
+    count: int = dspy.InputField(desc="how many queries to write")
+    queries: list[str] = dspy.OutputField(desc="one query per line")
