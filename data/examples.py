@@ -1,15 +1,19 @@
 """Labelled examples: a request's fields, and the result that is expected."""
 
 import logging
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib.resources import files
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from rewright.data import public
+from rewright.data import public, public_questions
+from rewright.data.labels import Labels
+from rewright.data.profiles import with_profile_read
+from rewright.data.sets import set_folder
 from rewright.data.tables import csv_records
 from rewright.data.text import DataError, json_records, parse_json
 from rewright.signatures.common import Request
@@ -18,17 +22,20 @@ from rewright.signatures.invalid import describe_invalid
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-NOTES = ("id", "conversation", "split", "slices", "peer", "original", "meta", "format_version")
+NOTES = ("id", "conversation", "split", "slices", "peer", "original", "meta", "format_version", "subject", "readings")
 
 
 @dataclass(frozen=True)
 class Example:
     id: str
     request: Request
-    expected: str
+    expected: Any
+    """The label for the result's main field."""
     split: str | None
     peer: str | None
     """Another system's output, where the set records one."""
+    labels: Labels | None = None
+    slices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,10 +45,17 @@ class ExampleShape:
     request_type: type[Request]
     text_field: str
     expected_field: str
+    labels_type: type[Labels] | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Each field's type."""
+        known = self.request_type.model_fields | (self.labels_type.model_fields if self.labels_type else {})
+        return {self.expected_field: str, "slices": list[str]} | {name: one.annotation for name, one in known.items()}
 
 
 def shipped_examples(task: str) -> Path:
-    return Path(str(files("rewright.data") / task / "validation.jsonl"))
+    return set_folder(task) / "validation.jsonl"
 
 
 def read_examples(path: Path, shape: ExampleShape) -> list[Example]:
@@ -53,22 +67,29 @@ def read_examples(path: Path, shape: ExampleShape) -> list[Example]:
         if not isinstance(record, dict):
             raise DataError(f"{place}: an example must be a JSON object")
     _report_unknown_fields(records, shape)
-    return [_example(place, record, str(number), shape) for number, (place, record) in enumerate(records, 1)]
+    return [
+        _example(place, record, str(number), shape, path.parent) for number, (place, record) in enumerate(records, 1)
+    ]
 
 
 def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
+    is_analyze = shape.expected_field == "processed_query"
+    if is_analyze and path.name in public_questions.DL_TYPO_FILES:
+        return _public(public_questions.dl_typo(path), path)
     text = public.file_text(path)
     if not text.strip():
         return []
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[")):
-        rows = csv_records(text, str(path), (shape.text_field, shape.expected_field))
+        rows = csv_records(text, str(path), (shape.text_field, *([] if shape.labels_type else [shape.expected_field])))
         return [(place, _with_lists_parsed(place, cells, shape)) for place, cells in rows]
     records = json_records(text, str(path))
-    reader = public.reader_for(records[0][1]) if records else None
-    if reader is None:
-        return records
+    reader = (public_questions if is_analyze else public).reader_for(records[0][1]) if records else None
+    return _public(reader([item for _, item in records], path), path) if reader else records
+
+
+def _public(records: Iterator[public.Record], path: Path) -> list[tuple[str, Any]]:
     try:
-        return [(f"{path}, turn {record['id']}", record) for record in reader([item for _, item in records], path)]
+        return [(f"{path}, turn {record['id']}", record) for record in records]
     except DataError:
         raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -77,18 +98,22 @@ def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
 
 def _with_lists_parsed(place: str, cells: dict[str, str], shape: ExampleShape) -> dict[str, Any]:
     record: dict[str, Any] = dict(cells)
-    for name, field in shape.request_type.model_fields.items():
-        if name in cells and get_origin(field.annotation) is list:
+    for name, annotation in shape.fields.items():
+        is_object = name != "domain" and any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
+        if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
+            record[name] = int(cells[name])
+        elif name in cells and name != "slices" and (get_origin(annotation) is list or is_object):
             try:
                 record[name] = parse_json(cells[name])
             except DataError as error:
-                raise DataError(f"{place}: {name} must hold a JSON list, and is {error}") from None
+                kind = "a JSON object" if is_object else "a JSON list"
+                raise DataError(f"{place}: {name} must hold {kind}, and is {error}") from None
     return record
 
 
 def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) -> None:
     """A near miss of a real field is an error, since it would change the scores. Any other is the user's own note."""
-    fields = [*shape.request_type.model_fields, shape.expected_field]
+    fields = [name for name in shape.fields if name not in NOTES]
     first_place = {name: place for place, record in reversed(records) for name in record}
     for name in sorted(first_place.keys() - {*fields, *NOTES}):
         if meant := get_close_matches(name.lower(), fields, n=1, cutoff=0.8):
@@ -96,19 +121,23 @@ def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) 
         logger.warning("The field %r in %s is not used.", name, first_place[name])
 
 
-def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShape) -> Example:
+def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShape, folder: Path) -> Example:
     if str(record.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise DataError(
             f"{place}: format_version is {record['format_version']}, and this release reads {FORMAT_VERSION}"
         )
     try:
-        request = shape.request_type.model_validate(
-            {name: value for name, value in record.items() if name in shape.request_type.model_fields}
-        )
+        asked = {name: value for name, value in record.items() if name in shape.request_type.model_fields}
+        request = shape.request_type.model_validate(with_profile_read(asked, folder))
+        labels = shape.labels_type.model_validate(record) if shape.labels_type else None
+    except DataError as error:
+        raise DataError(f"{place}: {error}") from None
     except ValidationError as error:
         raise DataError(f"{place}: {describe_invalid(error)}") from None
     expected, split, peer = record.get(shape.expected_field), record.get("split"), record.get("peer")
-    if not isinstance(expected, str) or not expected.strip():
+    if labels and not labels.model_fields_set:
+        raise DataError(f"{place}: it has no label; give one of {', '.join(type(labels).model_fields)}")
+    if not labels and not (isinstance(expected, str) and expected.strip()):
         raise DataError(f"{place}: {shape.expected_field}: the expected text is missing")
     return Example(
         id=str(record.get("id", number)),
@@ -116,4 +145,6 @@ def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShap
         expected=expected,
         split=str(split).strip().lower() if split else None,
         peer=peer if isinstance(peer, str) else None,
+        labels=labels,
+        slices=tuple(re.findall(r"\w[\w -]*", str(record.get("slices") or ""))),
     )

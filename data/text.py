@@ -18,6 +18,8 @@ def open_file(path: str | Path) -> BinaryIO:
         return Path(path).open("rb")
     except OSError as error:
         raise DataError(f"cannot read {str(path)[:200]}: {error.strerror}") from None
+    except ValueError:
+        raise DataError(f"cannot read {str(path)[:200]!r}: it is no file name") from None
 
 
 def decoded(stream: BinaryIO) -> TextIO:

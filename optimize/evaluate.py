@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import median
@@ -14,52 +15,80 @@ from rewright.optimize.journal import Journal
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
 
+Fields = dict[str, Any]
+
 
 def example_shape(task: Task) -> ExampleShape:
-    return ExampleShape(task.program_type().request_type, task.text_field, task.output_field)
+    labels_type = resolve_name(task.labels) if task.labels else None
+    return ExampleShape(task.program_type().request_type, task.text_field, task.output_field, labels_type)
 
 
-def evaluate(pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None = None) -> dict[str, Any]:
-    """Return the report that `rewright evaluate --json` prints."""
+def evaluate(
+    pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None = None, *, without: str | None = None
+) -> dict[str, Any]:
+    """Return the report that `rewright evaluate --json` prints.
+
+    `without` names a request's field that the program is not given, to measure what that field is worth.
+    """
     task = pipeline.task
-    results = _results(pipeline, examples, results_file)
-    typed = [getattr(example.request, task.text_field) for example in examples]
-    expected = [example.expected for example in examples]
-
-    outputs = {"rewright": [result[task.output_field] for result in results], "no_rewrite": typed}
-    if all(example.peer is not None for example in examples):
-        outputs["recorded_peer"] = [example.peer for example in examples]
+    results = _results(pipeline, [_without(without, example) for example in examples], results_file)
     score = resolve_name(task.scorer)
-
     metas = [result["meta"] for result in results]
-    standalone = [text.strip() == wanted.strip() for text, wanted in zip(typed, expected, strict=True)]
+    standalone = [
+        dict(example.request)[task.text_field].strip() == str(example.expected).strip() for example in examples
+    ]
     skipped = [meta["status"] == "unchanged" and not meta["model_calls"] for meta in metas]
     latencies = [meta["latency_ms"] for meta in metas if meta["model_calls"]]
+    slices = {
+        name: [pair for pair in zip(examples, results, strict=True) if name in pair[0].slices]
+        for name in sorted({name for example in examples for name in example.slices})
+    }
     return {
         "task": task.name,
         "model": pipeline.model.name,
         "artifact": pipeline.artifact,
         "examples": len(examples),
         "standalone_examples": sum(standalone),
-        "scores": {system: score(typed, texts, expected) for system, texts in outputs.items()},
+        "scores": {name: score(examples, outputs) for name, outputs in _systems(pipeline, examples, results).items()},
+        "slices": {
+            name: {"examples": len(pairs), **score(*zip(*pairs, strict=True))} for name, pairs in slices.items()
+        },
         "statuses": dict(Counter(meta["status"] for meta in metas).most_common()),
         "gate": {
             "skipped": sum(skipped),
             "wrongly_skipped": sum(skip and not alone for skip, alone in zip(skipped, standalone, strict=True)),
         },
         "model_calls": sum(meta["model_calls"] for meta in metas),
+        "most_calls_per_request": max(meta["model_calls"] for meta in metas),
         "median_latency_ms": round(median(latencies), 1) if latencies else None,
     }
 
 
-def _results(pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None) -> list[dict[str, Any]]:
+def _systems(pipeline: Pipeline, examples: Sequence[Example], results: list[Fields]) -> dict[str, list[Fields]]:
+    systems = {"rewright": results}
+    if any(result.get("unmended") for result in results):
+        systems["before_mending"] = [result.get("unmended") or result for result in results]
+    systems["no_rewrite"] = [pipeline.program.own_words(one.request, "disabled", "").toDict() for one in examples]
+    if all(example.peer is not None for example in examples):
+        pairs = zip(systems["no_rewrite"], examples, strict=True)
+        systems["recorded_peer"] = [plain | {pipeline.task.output_field: example.peer} for plain, example in pairs]
+    return systems
+
+
+def _without(field: str | None, example: Example) -> Example:
+    given = {name: value for name, value in example.request if name != field}
+    return replace(example, request=type(example.request)(**given)) if field else example
+
+
+def _results(pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None) -> list[Fields]:
     setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
     journal = Journal(results_file, setup) if results_file else None
     results = []
     for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
         result = journal.find(example) if journal else None
         if result is None:
-            result = pipeline.run(dict(example.request)).model_dump(mode="json")
+            shown, unmended = pipeline.run_showing_work(dict(example.request))
+            result = shown.model_dump(mode="json") | ({"unmended": unmended} if unmended else {})
             if journal:
                 journal.add(example, result)
         results.append(result)

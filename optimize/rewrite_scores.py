@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from sacrebleu.metrics import BLEU
+
+from rewright.data.examples import Example
 
 # The scores have a list of their own, so that a change to the product's glossary cannot move them.
 STOP_WORDS = frozenset(
@@ -52,3 +55,9 @@ def score_rewrites(
         "restored_word_f1": 2 * shared / total if total else None,
         "standalone_left_alone": fmean(left_alone) if left_alone else None,
     }
+
+
+def score_expansions(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    questions = [dict(example.request)["question"] for example in examples]
+    rewrites = [result["rewritten"] for result in results]
+    return score_rewrites(questions, rewrites, [example.expected for example in examples])

@@ -60,7 +60,9 @@ def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:
     labels = {_label(name).lower(): name for name in names}
     reply = reply.rpartition("</think>")[2]
     opening, *parts = regex.split(rf"(?im)^[ \t*#]{{0,6}}({'|'.join(labels)})\*{{0,2}}:\*{{0,2}}", reply)
-    texts = {labels[label.casefold()]: text for label, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
+    texts = {
+        labels[label.casefold()]: text for label, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))
+    }
     return {names[0]: opening} | texts
 
 

@@ -35,3 +35,10 @@ def _pieces(line: str) -> Iterator[str]:
     body = line.partition(": ")[2] or line
     for piece in (line, body, *_QUOTED.findall(body), *_AFTER_SENTENCE.split(body)):
         yield piece.strip(_WRAPPING)
+
+
+def bare_line(line: str) -> str:
+    """A line without its list mark, and without the quotes or emphasis around it."""
+    line = _LIST_MARK.sub("", line).strip()
+    inside = line.strip(_WRAPPING)
+    return line if line[:1] not in _WRAPPING or '"' in inside else inside

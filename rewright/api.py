@@ -7,12 +7,19 @@ from typing import Any, Self, cast
 
 import dspy
 
+from rewright.data.cases import packet_from_case
+from rewright.data.profiles import with_profile_read
 from rewright.runtime import settings
+from rewright.runtime.artifacts import artifact_for
 from rewright.runtime.models.choice import choose_model
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
+from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.common import Result, Turn
+from rewright.signatures.domain import DomainProfile
 from rewright.signatures.expand import ExpandResult
+from rewright.signatures.plan import ContextPacket, PlanResult
+from rewright.signatures.search import Persona, SearchResult, Specificity
 
 Messages = Sequence[Mapping[str, Any] | Turn]
 
@@ -29,6 +36,7 @@ class Rewright:
         timeout: Seconds for a whole request to a served model, retries included.
         artifact: An artifact's file, a folder of them, or "none" for the uncompiled programs.
         disable: The tasks to switch off.
+        cache: Whether an identical `search` request is served from memory. It has no variable.
 
     Raises:
         SetupError: If a setting, the model or an artifact cannot be used.
@@ -43,12 +51,14 @@ class Rewright:
         timeout: float | None = None,
         artifact: str | Path | None = None,
         disable: str | Iterable[str] | None = None,
+        cache: bool = True,
     ) -> None:
         disabled = settings.disabled_tasks(disable)
         server = settings.server_settings(api_base, api_key)
         chosen = choose_model(model, server, settings.timeout_seconds(timeout))
         self._pipelines = {
-            name: Pipeline(task, chosen, artifact=artifact, disabled=name in disabled) for name, task in TASKS.items()
+            name: Pipeline(task, chosen, artifact=artifact_for(name, artifact), disabled=name in disabled, cache=cache)
+            for name, task in TASKS.items()
         }
 
     def load(self, *tasks: str) -> Self:
@@ -61,12 +71,12 @@ class Rewright:
         return self
 
     def run(self, task: str, request: Mapping[str, Any]) -> Result:
-        """Run a task, chosen by name, on a request's fields."""
-        return self.pipeline(task).run(dict(request))
+        """Run a task, chosen by name, on a request's fields. A `domain` that names a file is read."""
+        return self.pipeline(task).run(with_profile_read(request))
 
     async def arun(self, task: str, request: Mapping[str, Any]) -> Result:
         """The async twin of `run`."""
-        return await self.pipeline(task).arun(dict(request))
+        return await self.pipeline(task).arun(with_profile_read(request))
 
     def expand(
         self,
@@ -97,6 +107,114 @@ class Rewright:
         """The async twin of `expand`."""
         request = {"question": question, "history": history, "known_answers": known_answers, "today": today}
         return cast(ExpandResult, await self.arun("expand", request | unknown))
+
+    def search(
+        self,
+        question: str,
+        persona: Mapping[str, str] | Persona | None = None,
+        history: Messages | None = None,
+        *,
+        specificity: Specificity = "balanced",
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> SearchResult:
+        """Turn a question put to a persona, which has a `name` and an `identity`, into a keyword web query."""
+        request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
+        request |= {"specificity": specificity, "today": today}
+        return cast(SearchResult, self.run("search", request | unknown))
+
+    async def asearch(
+        self,
+        question: str,
+        persona: Mapping[str, str] | Persona | None = None,
+        history: Messages | None = None,
+        *,
+        specificity: Specificity = "balanced",
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> SearchResult:
+        """The async twin of `search`."""
+        request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
+        request |= {"specificity": specificity, "today": today}
+        return cast(SearchResult, await self.arun("search", request | unknown))
+
+    def analyze(
+        self,
+        query: str,
+        history: Messages | None = None,
+        *,
+        domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> AnalyzeResult:
+        """Repair and classify a question about data, or ask what was meant. `domain` may be a profile's file.
+
+        Raises:
+            DataError: If the profile's file cannot be used.
+        """
+        request = {"query": query, "history": history, "domain": domain, "today": today}
+        return cast(AnalyzeResult, self.run("analyze", request | unknown))
+
+    async def aanalyze(
+        self,
+        query: str,
+        history: Messages | None = None,
+        *,
+        domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> AnalyzeResult:
+        """The async twin of `analyze`."""
+        request = {"query": query, "history": history, "domain": domain, "today": today}
+        return cast(AnalyzeResult, await self.arun("analyze", request | unknown))
+
+    def plan(
+        self,
+        query: str,
+        context_packet: Mapping[str, Any] | ContextPacket | None = None,
+        *,
+        case: str | Path | None = None,
+        research_type: str | None = None,
+        count: int = 7,
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> PlanResult:
+        """Plan `count` search queries. `case` is a folder to build the packet from; `context_packet` overrides it.
+
+        Raises:
+            DataError: If the case folder holds nothing usable. What could not be used is logged as a warning.
+        """
+        packet = context_packet if case is None else packet_from_case(case, context_packet)
+        request: dict[str, Any] = {
+            "query": query,
+            "context_packet": packet,
+            "research_type": research_type,
+            "count": count,
+        }
+        request |= {"today": today}
+        return cast(PlanResult, self.run("plan", request | unknown))
+
+    async def aplan(
+        self,
+        query: str,
+        context_packet: Mapping[str, Any] | ContextPacket | None = None,
+        *,
+        case: str | Path | None = None,
+        research_type: str | None = None,
+        count: int = 7,
+        today: date | str | None = None,
+        **unknown: Any,
+    ) -> PlanResult:
+        """The async twin of `plan`."""
+        packet = context_packet if case is None else packet_from_case(case, context_packet)
+        request: dict[str, Any] = {
+            "query": query,
+            "context_packet": packet,
+            "research_type": research_type,
+            "count": count,
+        }
+        request |= {"today": today}
+        return cast(PlanResult, await self.arun("plan", request | unknown))
 
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""

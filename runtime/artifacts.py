@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import from_environment
+from rewright.runtime.tasks import TASKS
 from rewright.signatures.invalid import describe_invalid
 
 FORMAT_VERSION = 1
@@ -46,8 +47,25 @@ def load_artifact(program: dspy.Module, task: str, chosen: str | Path | None = N
     return f"{path.stem}@{hashlib.sha256(json.dumps(artifact.model_dump()).encode()).hexdigest()[:8]}"
 
 
+def task_of(chosen: str | Path | None) -> str | None:
+    """The task that `chosen` is for, if it is a single artifact's file."""
+    if chosen in (None, UNCOMPILED) or Path(chosen or "").expanduser().is_dir():
+        return None
+    return _read(Path(chosen or "").expanduser()).task
+
+
+def artifact_for(task: str, chosen: str | Path | None) -> str | Path | None:
+    """A single file is for its own task, and the others keep their shipped artifacts."""
+    own_task = task_of(chosen or from_environment("ARTIFACTS"))
+    return _shipped(task) if own_task in TASKS and own_task != task else chosen
+
+
+def _shipped(task: str) -> Path:
+    return Path(str(files("rewright.artifacts") / f"{task}.json"))
+
+
 def _locate(task: str, chosen: str | Path | None) -> Path:
-    shipped = Path(str(files("rewright.artifacts") / f"{task}.json"))
+    shipped = _shipped(task)
     if chosen is None:
         return shipped
     path = Path(chosen).expanduser()

@@ -29,7 +29,9 @@ logger = logging.getLogger("rewright")
 class Pipeline:
     """One task on one model. It may be shared between threads and event loops."""
 
-    def __init__(self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool, cache: bool = True) -> None:
+    def __init__(
+        self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool, cache: bool = True
+    ) -> None:
         self.task, self.model, self.disabled = task, model, disabled
         self.program = task.program_type()()
         self.artifact = load_artifact(self.program, task.name, artifact)

@@ -23,6 +23,8 @@ class Task:
     """The result's field that a person wants to see."""
     further_inputs: tuple[str, ...]
     """The request's other fields. Each has a flag on the command line."""
+    labels: str | None = None
+    """The type of an example's labels, if it has more than the expected `output_field`."""
 
     def program_type(self) -> "type[Program]":
         found: type[Program] = resolve_name(self.program)
@@ -47,6 +49,7 @@ _TASKS = (
         text_field="question",
         output_field="query",
         further_inputs=("persona", "history", "specificity", "today"),
+        labels="rewright.data.labels:SearchLabels",
     ),
     Task(
         name="analyze",
@@ -56,6 +59,7 @@ _TASKS = (
         text_field="query",
         output_field="processed_query",
         further_inputs=("history", "domain", "today"),
+        labels="rewright.data.labels:AnalyzeLabels",
     ),
     Task(
         name="plan",
@@ -65,6 +69,7 @@ _TASKS = (
         text_field="query",
         output_field="queries",
         further_inputs=("context_packet", "research_type", "count", "today"),
+        labels="rewright.data.labels:PlanLabels",
     ),
 )
 TASKS = {task.name: task for task in _TASKS}

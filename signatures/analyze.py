@@ -6,12 +6,11 @@ import dspy
 from pydantic import BaseModel, Field, PlainValidator
 
 from rewright.signatures.common import History, Question, Request, Result, Today
-from rewright.signatures.domain import DomainProfile
+from rewright.signatures.domain import SHIPPED_DOMAINS, DomainProfile
 
 Category = Literal["AGGREGATE", "DETAIL"]
 Intent = Literal["list", "aggregate", "compare", "calculate", "search", "export"]
 Complexity = Literal["simple", "medium", "complex"]
-SHIPPED_DOMAINS = ("general", "equity")
 
 
 def _name_or_profile(domain: Any) -> str | DomainProfile:
@@ -71,20 +70,22 @@ class AnalyzeSignature(dspy.Signature):
 clear: it says which records it wants, even with typos or slang.
 follow-up: the conversation supplies what it leaves out.
 vague: it asks for stuff, info or details, or is only a name.
-incomplete: it does not say which records, or has a pronoun with nothing to refer to.
-ambiguous: it has several likely meanings.
-If it is clear, fix its spelling and slang and keep every other word. \
-If it is a follow-up, write it in full, with the filters of the earlier turns. Keep its language. Then classify it. \
-For any other verdict, give only three options: questions that the user may mean, the likeliest first."""
+incomplete: it does not say which records, or has a pronoun with no single thing to refer to.
+subjective: it asks for the best, top, good, bad or the like, and gives no measure.
+Then rewrite it. Fix spelling and slang, and keep every other word and its language. \
+Write a follow-up in full, with every filter of the turns that it builds on. Then classify it. \
+Unless it is clear or a follow-up, end with three options: questions that the user may mean, the likeliest first."""
 
     data: str = dspy.InputField(default="", desc="what the database holds")
     conversation: list[str] = dspy.InputField(default=[], desc="earlier turns, oldest first")
     question: str = dspy.InputField()
-    verdict: str = dspy.OutputField(desc="clear, follow-up, vague, incomplete or ambiguous")
+    note: str = dspy.InputField(default="", desc="what a check found in the question")
+    verdict: str = dspy.OutputField(desc="clear, follow-up, vague, incomplete or subjective")
     rewritten: str = dspy.OutputField(default="", desc="only the full question")
     kind: str = dspy.OutputField(
         default="",
-        desc="three words: list, aggregate, compare, calculate, search or export; "
-        "then numbers (counts, sums, averages) or records; then simple, medium (filters) or complex (calculation)",
+        desc="three words: numbers (counts, sums, averages) or records; "
+        "then list, aggregate, compare, calculate, search (for one record or a text) or export; "
+        "then simple, medium (filters) or complex (filters and calculation)",
     )
     options: list[str] = dspy.OutputField(default=[], desc="one per line, as: short label | full question")

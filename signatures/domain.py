@@ -8,6 +8,7 @@ from rewright.signatures.common import Name, Text
 
 FORMAT_VERSION = 1
 MOST_ENTRIES = 2_000
+SHIPPED_DOMAINS = ("general", "equity")
 
 
 def _one_or_several(value: Any) -> Any:

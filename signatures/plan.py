@@ -31,7 +31,9 @@ class ContextPacket(BaseModel):
     claims: Texts = []
     opposing_argument: Text | None = None
     key_statutes: Annotated[
-        list[Annotated[StrictStr, Field(max_length=300)]], BeforeValidator(null_as_empty), Field(max_length=MOST_STATUTES)
+        list[Annotated[StrictStr, Field(max_length=300)]],
+        BeforeValidator(null_as_empty),
+        Field(max_length=MOST_STATUTES),
     ] = []
     our_position: Text | None = None
     key_facts: Text | list[Text] | None = None

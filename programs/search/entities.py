@@ -91,7 +91,9 @@ class Asked:
         likely = []
         keys = ["", "", *map(key, self.words), ""]
         for word, two_before, before, after in zip(self.words, keys, keys[1:], keys[3:], strict=False):
-            in_a_role = glossary.ROLES & {key(word), after} or (two_before in glossary.ROLES and before in ("of", "for"))
+            in_a_role = glossary.ROLES & {key(word), after} or (
+                two_before in glossary.ROLES and before in ("of", "for")
+            )
             if in_a_role or before in _BEFORE_A_NAME or after in _AFTER_A_NAME:
                 likely.append(word)
         return [word for word in likely if not _is_small(word) and key(word) not in NEGATIONS]
@@ -147,7 +149,11 @@ def _is_han(word: str) -> bool:
 def _roles_in(word: str) -> dict[str, list[str]]:
     start = word.casefold()
     roles = glossary.ROLES_IN_OTHER_LANGUAGES.items()
-    found = {role: english.split("|") for role, english in roles if (role in word if _is_han(word) else start.startswith(role))}
+    found = {
+        role: english.split("|")
+        for role, english in roles
+        if (role in word if _is_han(word) else start.startswith(role))
+    }
     return found if _is_han(word) else dict(list(found.items())[:1])
 
 

@@ -12,7 +12,9 @@ _KEYWORD = regex.compile(
     r"(?V1)\p{Han}+|[$€£]?[\w--\p{Han}]+(?:(?:[-'’&]|(?<=\d)[.,](?=\d)|(?<=\b\w)\.(?=\w\b))[\w--\p{Han}]+)*[+#%]*"
 )
 _POSSESSIVE = regex.compile(r"(?i)['’](?:s|re|ve|ll|d|m)\b")
-_CONTRACTED_NOT = regex.compile(r"(?i)\b(?:can['’]?t|won['’]t|cannot|(?:do|does|did|is|are|was|were|has|have)n['’]?t|\w+n['’]t)\b")
+_CONTRACTED_NOT = regex.compile(
+    r"(?i)\b(?:can['’]?t|won['’]t|cannot|(?:do|does|did|is|are|was|were|has|have)n['’]?t|\w+n['’]t)\b"
+)
 _OPERATOR = regex.compile(
     r"(?i:\b(?:site|filetype|ext|inurl|before|after|lang|related):\S+|\b(?:intitle|intext):)|\b(?:AND|OR)\b"
     r"|(?<!\S)-\p{L}\w*"

@@ -65,7 +65,9 @@ class Query:
         related = any(found.has(word) or found.has_respelt(word) for word in asked) or any(
             map(self._asked.in_conversation.has, self._keywords)
         )
-        return "the model's keywords are not about the question" if self._asked.english and asked and not related else None
+        return (
+            "the model's keywords are not about the question" if self._asked.english and asked and not related else None
+        )
 
     def mend(self) -> list[str]:
         """Mend each fault, and say what it was."""
@@ -83,10 +85,17 @@ class Query:
         small = {word for word in self._keywords if word.casefold() in _NO_KEYWORD and word not in self._asked.names}
         kept = [word for word in self._keywords if word not in small or word.isupper()]
         self._keywords = kept or self._keywords
-        return "the query had quotes or operators" if regex.search(r'["“”«»]|\w:\w|\b(?:AND|OR)\b', self._written) else None
+        return (
+            "the query had quotes or operators"
+            if regex.search(r'["“”«»]|\w:\w|\b(?:AND|OR)\b', self._written)
+            else None
+        )
 
     def _no_stale_year(self) -> str | None:
-        allowed = {*YEAR.findall(f"{self._request.question} {self._said}"), year_meant(self._request.question, self._today)}
+        allowed = {
+            *YEAR.findall(f"{self._request.question} {self._said}"),
+            year_meant(self._request.question, self._today),
+        }
         written = [*self._keywords, *(word for item in self._context for word in item)]
         stale = [word for word in written if YEAR.fullmatch(word) and word not in allowed]
         self._remove(stale, from_context=True)
@@ -113,10 +122,15 @@ class Query:
         return f"the query lost {listed(lost)}" if lost else None
 
     def _name_when_addressed(self) -> str | None:
-        was, self._addressed = self._addressed, is_addressed(self._request.question, self._conversation, self._addressed)
+        was, self._addressed = (
+            self._addressed,
+            is_addressed(self._request.question, self._conversation, self._addressed),
+        )
         if was == self._addressed or not self._request.persona or self._unreadable:
             return None
-        return "the persona was addressed and not named" if self._addressed else "the persona was named and not addressed"
+        return (
+            "the persona was addressed and not named" if self._addressed else "the persona was named and not addressed"
+        )
 
     def _was_said(self, word: str) -> bool:
         if self._asked.in_question.has_exactly(word):

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ SUMMARY = "score a task on labelled examples, beside no rewrite"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("--data", type=Path, metavar="FILE", help="JSONL, CSV or a public set (default: our own set)")
-    parser.add_argument("--split", help="only the examples of this split, such as test")
+    parser.add_argument("--split", help="only the examples of this split, such as test (our own set: validation)")
     parser.add_argument("--limit", type=_count, metavar="N", help="only the first N examples")
+    parser.add_argument("--sample", type=_count, metavar="N", help="only N examples, drawn at random with a fixed seed")
+    parser.add_argument("--without", metavar="FIELD", help="withhold a field, such as context_packet, to see its worth")
     parser.add_argument("--results", type=Path, metavar="FILE", help="keep each result here, and resume from it")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add_model_options(parser)
@@ -24,16 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.data.examples import read_examples, shipped_examples
+    from rewright.data.examples import read_examples
+    from rewright.data.sets import split_files
     from rewright.optimize.evaluate import evaluate, example_shape
 
-    path = options.data or shipped_examples(options.task)
-    examples = read_examples(path, example_shape(TASKS[options.task]))
+    task = TASKS[options.task]
+    if options.without not in (None, *task.further_inputs):
+        raise DataError(f"--without takes one of {', '.join(task.further_inputs)}")
+    paths = [options.data] if options.data else split_files(task.name, (options.split or "validation").lower())
+    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
     if options.split:
         examples = [example for example in examples if example.split == options.split.lower()]
         if not examples:
-            raise DataError(f"{path} has no examples with the split {options.split!r}")
-    report = evaluate(rewright_from(options).pipeline(options.task), examples[: options.limit], options.results)
+            raise DataError(f"{paths[0]} has no examples with the split {options.split!r}")
+    if options.sample:
+        random.Random(0).shuffle(examples)
+    pipeline = rewright_from(options, task.name, cache=False).pipeline(task.name)
+    report = evaluate(pipeline, examples[: options.sample][: options.limit], options.results, without=options.without)
     print(json.dumps(report, indent=2) if options.json else _as_text(report))
     return 0
 
@@ -50,11 +60,11 @@ def _as_text(report: dict[str, Any]) -> str:
         f"{report['task']} on {report['model']}, artifact {report['artifact'] or 'none'}: "
         f"{report['examples']} examples, {report['standalone_examples']} of them standalone",
         "",
-        " " * 14 + "".join(name.rjust(width) for name, width in widths.items()),
+        " " * 15 + "".join(name.rjust(width) for name, width in widths.items()),
     ]
     for system, scores in report["scores"].items():
         cells = (("-" if scores[name] is None else f"{scores[name]:.3f}").rjust(widths[name]) for name in widths)
-        lines.append(system.replace("_", " ").ljust(14) + "".join(cells))
+        lines.append(system.replace("_", " ").ljust(15) + "".join(cells))
     lines += [
         "",
         "Statuses: " + ", ".join(f"{count} {status}" for status, count in report["statuses"].items()),

@@ -3,6 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from rewright.runtime.errors import SetupError
+
 if TYPE_CHECKING:
     from rewright.api import Rewright
 
@@ -19,7 +21,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-v", "--verbose", action="count", default=0, help="log each status; twice, the texts too")
 
 
-def rewright_from(options: argparse.Namespace) -> "Rewright":
+def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache: bool = True) -> "Rewright":
     from rewright.api import Rewright
+    from rewright.runtime.artifacts import task_of
 
-    return Rewright(options.model, api_base=options.api_base, timeout=options.timeout, artifact=options.artifact)
+    if task and (own_task := task_of(options.artifact)) not in (None, task):
+        raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
+    return Rewright(
+        options.model, api_base=options.api_base, timeout=options.timeout, artifact=options.artifact, cache=cache
+    )

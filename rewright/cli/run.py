@@ -10,7 +10,7 @@ from rewright.data.text import DataError, bounded_lines, decoded, open_file, par
 from rewright.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
-    from rewright.runtime.pipeline import Pipeline
+    from rewright.api import Rewright
 
 SUMMARY = "read one JSON request per line, and write one JSON result per line"
 
@@ -27,11 +27,11 @@ def handle(options: argparse.Namespace) -> int:
 
     status = 0
     with sys.stdin.buffer if options.file == "-" else open_file(options.file) as file:
-        pipeline = rewright_from(options).pipeline(options.task)
+        rewright = rewright_from(options, options.task)
         for number, line in enumerate(bounded_lines(decoded(file), MAX_REQUEST_BYTES), 1):
             if line is not None and not line.strip():
                 continue
-            answer = _answer(pipeline, line)
+            answer = _answer(rewright, options.task, line)
             if "error" in answer:
                 answer["line"], status = number, EXIT_INVALID_INPUT
             print(json.dumps(answer, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED), flush=True)
@@ -42,7 +42,7 @@ def handle(options: argparse.Namespace) -> int:
 _LINE_BREAKS_ESCAPED = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def _answer(pipeline: "Pipeline", line: str | None) -> dict[str, Any]:
+def _answer(rewright: "Rewright", task: str, line: str | None) -> dict[str, Any]:
     from pydantic import ValidationError
 
     from rewright.signatures.invalid import describe_invalid
@@ -57,6 +57,8 @@ def _answer(pipeline: "Pipeline", line: str | None) -> dict[str, Any]:
         return {"error": "a request must be a JSON object"}
     echo = {"id": fields.pop("id")} if "id" in fields else {}
     try:
-        return echo | pipeline.run(fields).model_dump(mode="json")
+        return echo | rewright.run(task, fields).model_dump(mode="json")
     except ValidationError as error:
         return echo | {"error": describe_invalid(error)}
+    except DataError as error:
+        return echo | {"error": str(error)}

@@ -3,41 +3,18 @@
 import argparse
 import sys
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from rewright.cli.clarify import as_text, ask_which
+from rewright.cli.inputs import add_flags, request_fields
 from rewright.cli.options import add_model_options, rewright_from
-from rewright.data.text import DataError, json_records, open_file, parse_json, read_text
+from rewright.data.text import DataError
 from rewright.runtime.tasks import Task
 
 
 def add_arguments(parser: argparse.ArgumentParser, task: Task) -> None:
     parser.add_argument(task.text_field, help="what the person typed")
-    if "history" in task.further_inputs:
-        parser.add_argument(
-            "--history", metavar="FILE", help="earlier {role, content} messages: a JSON file, JSON text, or - for stdin"
-        )
-        for role in ("user", "assistant"):
-            parser.add_argument(
-                f"--{role}",
-                dest="turns",
-                action="append",
-                default=[],
-                type=partial(_turn, role),
-                metavar="TEXT",
-                help=f"an earlier turn by the {role}; repeat it, oldest first",
-            )
-    if "known_answers" in task.further_inputs:
-        parser.add_argument(
-            "--known-answers",
-            "--known-answer",
-            action="extend",
-            type=_facts,
-            metavar="FACT",
-            help="a fact already established; repeat it, or give a JSON list",
-        )
-    if "today" in task.further_inputs:
-        parser.add_argument("--today", metavar="DATE", help="an ISO date, in place of the clock's")
+    add_flags(parser, task)
     parser.add_argument("--json", action="store_true", help="print the whole result, with its meta")
     add_model_options(parser)
     parser.set_defaults(handle=partial(handle, task))
@@ -48,56 +25,34 @@ def handle(task: Task, options: argparse.Namespace) -> int:
 
     from rewright.signatures.invalid import describe_invalid
 
-    fields = {name: getattr(options, name) for name in (task.text_field, *task.further_inputs)}
-    if "history" in fields:
-        fields["history"] = [*_read_history(options.history), *options.turns]
     try:
-        request = task.program_type().request_type.model_validate(fields)
+        request: Any = task.program_type().request_type.model_validate(request_fields(task, options))
+        if getattr(options, "show_packet", False):
+            packet = request.context_packet
+            print(packet.model_dump_json(indent=2, exclude_defaults=True) if packet else "{}")
+            return 0
+        rewright = rewright_from(options, task.name)
+        result: Any = rewright.run(task.name, dict(request))
+        while not options.json and (picked := ask_which(result)):
+            result = rewright.run(task.name, dict(request) | {task.text_field: picked})
     except ValidationError as error:
         raise DataError(describe_invalid(error)) from None
 
-    result = rewright_from(options).run(task.name, dict(request))
-    print(result.model_dump_json() if options.json else getattr(result, task.output_field))
-    if not options.json and result.meta.status not in ("ok", "unchanged"):
-        print(f"{result.meta.status}: {result.meta.reason}", file=sys.stderr)
+    if options.json:
+        print(result.model_dump_json())
+    elif not getattr(result, "needs_clarification", False):
+        _show(task, result)
+    elif not sys.stdin or not sys.stdin.isatty():
+        print(as_text(result))
     return 0
 
 
-def _turn(role: str, content: str) -> dict[str, str]:
-    return {"role": role, "content": content}
-
-
-def _facts(text: str) -> list[Any]:
-    try:
-        listed = parse_json(text)
-    except DataError:
-        return [text]
-    return listed if isinstance(listed, list) else [text]
-
-
-def _read_history(source: str | None) -> list[Any]:
-    from rewright.signatures.common import MAX_REQUEST_BYTES
-
-    if source is None:
-        return []
-    if source.lstrip().startswith(("[", "{")) and not _is_file(source):
-        text = source
-    else:
-        try:
-            with sys.stdin.buffer if source == "-" else open_file(source) as file:
-                text = read_text(file, source, MAX_REQUEST_BYTES)
-        except DataError as error:
-            raise DataError(f"history: {error}") from None
-    messages = [record for _, record in json_records(text, "history")]
-    # A saved chat request holds its messages under a key.
-    if len(messages) == 1 and isinstance(messages[0], dict):
-        wrapped = messages[0].get("messages", messages[0].get("history"))
-        return wrapped if isinstance(wrapped, list) else messages
-    return messages
-
-
-def _is_file(name: str) -> bool:
-    try:
-        return Path(name).is_file()
-    except OSError:
-        return False
+def _show(task: Task, result: Any) -> None:
+    """Only the main field goes to stdout, so that it can be piped on."""
+    output = getattr(result, task.output_field)
+    print("\n".join(output) if isinstance(output, list) else output, flush=True)
+    if getattr(result, "query_category", None):
+        classes = f"{result.query_category}, {result.intent}, {result.complexity}"
+        print(f"{classes}; confidence {result.confidence:.2f}", file=sys.stderr)
+    if result.meta.status not in ("ok", "unchanged"):
+        print(f"{result.meta.status}: {result.meta.reason}", file=sys.stderr)

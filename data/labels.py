@@ -1,0 +1,49 @@
+"""What an example may say about the right result. Every label is optional, and a score uses those that are given.
+
+In a list of phrases, `a|b` accepts either.
+"""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from rewright.signatures.analyze import Category, Complexity, Intent
+from rewright.signatures.common import Text, Texts, any_letter_case, null_as_empty
+
+
+def _upper(value: Any) -> Any:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+class Labels(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+
+class SearchLabels(Labels):
+    query: Text | None = None
+    entities: Texts = []
+    addressed: bool | None = None
+    persona_spellings: Texts = []
+    context: Texts = []
+    must_not_contain: Texts = []
+
+
+class AnalyzeLabels(Labels):
+    needs_clarification: bool | None = None
+    processed_query: Text | None = None
+    query_category: Annotated[Category | None, BeforeValidator(_upper)] = None
+    intent: Annotated[Intent | None, BeforeValidator(any_letter_case)] = None
+    complexity: Annotated[Complexity | None, BeforeValidator(any_letter_case)] = None
+    carried: Texts = []
+    must_contain: Texts = []
+    must_not_contain: Texts = []
+
+
+class ElementLabel(BaseModel):
+    name: Text
+    any_of: Text
+
+
+class PlanLabels(Labels):
+    queries: Texts = []
+    elements: Annotated[list[ElementLabel], BeforeValidator(null_as_empty)] = []

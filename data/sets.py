@@ -1,0 +1,32 @@
+"""The example sets that ship with Rewright."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from rewright.data.text import DataError
+
+SPLITS = ("train", "validation", "test")
+
+
+def set_folder(name: str) -> Path:
+    return Path(str(files("rewright.data"))) / name
+
+
+def split_files(name: str, split: str) -> list[Path]:
+    """A task's files for one split. `analyze` has two sets, which `analyze/repair` and the like name singly."""
+    found = sorted(set_folder(name).rglob(f"{split}.jsonl")) if split in SPLITS else []
+    if not found:
+        raise DataError(
+            f"there is no shipped set {name!r} with the split {split!r}; the splits are {', '.join(SPLITS)}"
+        )
+    return found
+
+
+def load_set(name: str, **options: Any) -> Any:
+    """A shipped set as a `datasets.DatasetDict`, read with no network. `options` go to `datasets`."""
+    try:
+        from datasets import DatasetDict
+    except ImportError:
+        raise DataError("this needs the `datasets` package, which comes with Rewright's `train` extra") from None
+    return DatasetDict.from_json({split: list(map(str, split_files(name, split))) for split in SPLITS}, **options)

@@ -1,0 +1,27 @@
+"""How a label is looked for in a text. It shares no code with the checks, so that they cannot move the scores."""
+
+import unicodedata
+from collections.abc import Iterable
+from statistics import fmean
+
+import regex
+
+_TOKEN = regex.compile(r"(?V1)\p{Han}|[[\p{L}\p{N}]--\p{Han}]+")
+
+
+def plain_words(text: str) -> list[str]:
+    """Without letter case, accents, a plural or possessive s, or the marks that Armenian puts inside a word."""
+    letters = regex.sub(r"[\p{M}՞՛՜]|['’]s\b|(?<=\d),(?=\d{3})", "", unicodedata.normalize("NFKD", text.casefold()))
+    return [word.removesuffix("s") if len(word) > 3 else word for word in _TOKEN.findall(letters)]
+
+
+def has(text: str, label: str) -> bool:
+    """Whether one of the phrases that `|` parts stands in the text, as whole words and in order."""
+    found = f" {' '.join(plain_words(text))} "
+    return any(f" {' '.join(plain_words(phrase))} " in found for phrase in label.split("|"))
+
+
+def share(outcomes: Iterable[bool]) -> float | None:
+    """None if the examples give no occasion for the score."""
+    listed = list(outcomes)
+    return fmean(listed) if listed else None

@@ -1,0 +1,40 @@
+"""Scores for `plan`. docs/evaluation.md says what each measures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import regex
+
+from rewright.data.examples import Example
+from rewright.optimize.phrases import has, plain_words, share
+from rewright.signatures.plan import texts_in
+
+# Written apart from the product's own check, so that a gap in that check can show here.
+_CITED = regex.compile(
+    r"(?:§|\b(?:USC|CFR|ILCS|(?i:rule|section|article|art|title|code|stat|ст))\b\.?|\b\p{Lu}\p{L}{0,4}\.(?:\dd|\dth)?) ?"
+    r"(\d[\d.:-]*\d|\d)|\bv\. (\p{Lu}\w+)"
+)
+
+
+def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
+    labels: Any = example.labels
+    request: Any = example.request
+    queries = result["queries"]
+    packet = request.context_packet
+    source = " ".join(texts_in(request.model_dump(exclude={"count", "today"})))
+    cited = [number or party for query in queries for number, party in _CITED.findall(query)]
+    covered = [any(has(query, element.any_of) for query in queries) for element in labels.elements]
+    distinct = {frozenset(plain_words(query)) for query in queries}
+    statutes = packet.key_statutes if packet else []
+    return {
+        "count_right": [len(queries) == len(distinct) == request.count],
+        "statutes_covered": [any(statute in query for query in queries) for statute in statutes],
+        "no_invented_citation": [all(has(source, citation) for citation in cited)],
+        "elements_covered": covered if packet else [],
+        "topics_without_packet": [] if packet else covered,
+    }
+
+
+def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    outcomes = list(map(plan_outcomes, examples, results))
+    return {name: share(passed for outcome in outcomes for passed in outcome[name]) for name in outcomes[0]}

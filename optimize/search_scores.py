@@ -1,0 +1,29 @@
+"""Scores for `search`. docs/evaluation.md says what each measures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rewright.data.examples import Example
+from rewright.optimize.phrases import has, share
+
+
+def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
+    """For each score, how one example went. The list is empty where it has no label for that score."""
+    labels: Any = example.labels
+    request: Any = example.request
+    query = result["query"]
+    spellings = labels.persona_spellings or (request.persona.name.split()[-1:] if request.persona else [])
+    is_named = any(has(query, spelling) for spelling in spellings)
+    return {
+        "entities_kept": [all(has(query, entity) for entity in labels.entities)] if labels.entities else [],
+        "persona_right": [is_named == labels.addressed] if spellings and labels.addressed is not None else [],
+        "context_added": [all(has(query, item) for item in labels.context)] if labels.context else [],
+        "nothing_wrong_added": [not any(has(query, item) for item in labels.must_not_contain)]
+        if labels.must_not_contain
+        else [],
+    }
+
+
+def score_searches(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    outcomes = list(map(search_outcomes, examples, results))
+    return {name: share(passed for outcome in outcomes for passed in outcome[name]) for name in outcomes[0]}

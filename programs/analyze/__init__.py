@@ -1,0 +1,64 @@
+"""Repair and classify a question to a data assistant, or ask what was meant, in one model call at most.
+
+analyze = Analyze()
+with dspy.context(lm=lm):
+    analyze(query="how mny pts in ech plan", domain="equity").processed_query
+"""
+
+from typing import Any
+
+import dspy
+
+from rewright.programs.analyze.analysis import Analysis
+from rewright.programs.analyze.confidence import SMALL_FIXES
+from rewright.programs.base import Program
+from rewright.programs.gate import is_pleasantry
+from rewright.programs.languages import unreadable_script
+from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
+from rewright.signatures.common import Status
+
+TOKENS_BESIDE_THE_QUESTION = 220
+GRAMMAR = r"""root ::= "Verdict: " (("clear" | "follow-up") rest | ("vague" | "incomplete" | "subjective") rest options)
+rest ::= "\nRewritten: " [^\n]+ "\nKind: " ("records" | "numbers") ", " intent ", " ("simple" | "medium" | "complex")
+intent ::= "list" | "aggregate" | "compare" | "calculate" | "search" | "export"
+options ::= "\nOptions:" ("\n" [^\n|]{2,40} " | " [^\n|]{4,140}){3}"""
+
+
+class Analyze(Program):
+    request_type = AnalyzeRequest
+    result_type = AnalyzeResult
+    signature = AnalyzeSignature
+    may_retry = False
+
+    def reason_to_skip(self, request: AnalyzeRequest) -> str | None:
+        return "greetings and thanks stay as they are" if is_pleasantry(request.query) else None
+
+    def without_model(self, request: AnalyzeRequest) -> dspy.Prediction | None:
+        if (skipped := super().without_model(request)) is not None:
+            return skipped
+        analysis = Analysis(request)
+        if analysis.doubt and analysis.doubt.readings:
+            return analysis.asked_back(analysis.doubt.reason, list(analysis.doubt.readings), SMALL_FIXES[1])
+        script = unreadable_script(request.query)
+        return analysis.own_words("fallback", f"the model cannot read {script.title()}") if script else None
+
+    def model_inputs(self, request: AnalyzeRequest) -> dict[str, Any]:
+        analysis = Analysis(request)
+        return {
+            "data": analysis.domain.description,
+            "conversation": analysis.conversation.for_the_model(),
+            "question": " ".join(analysis.question.split()),
+            "note": analysis.doubt.reason if analysis.doubt else "",
+        }
+
+    def reply_tokens(self, request: AnalyzeRequest) -> int:
+        return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
+
+    def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
+        return super().engine_options(request) | {"grammar": GRAMMAR, "logprobs": True}
+
+    def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
+        return Analysis(request).review(reply)
+
+    def own_words(self, request: AnalyzeRequest, status: Status, reason: str) -> dspy.Prediction:
+        return Analysis(request).own_words(status, reason)

@@ -1,0 +1,153 @@
+"""From a model's reply to a result: checked, mended, and with a true account of what changed."""
+
+from typing import Any
+
+import dspy
+
+from rewright.programs.analyze import confidence as bands
+from rewright.programs.analyze.classes import Classes, checked_classes, read_classes
+from rewright.programs.analyze.confidence import certainty, confidence
+from rewright.programs.analyze.conversation import Conversation
+from rewright.programs.analyze.domain import Domain
+from rewright.programs.analyze.doubts import REASONS, Reading, as_options, certain_doubt, filled, read_options
+from rewright.programs.analyze.edits import Edits
+from rewright.programs.checks import cannot_stand_alone, listed
+from rewright.programs.mending import bare_line, unwrap
+from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
+from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
+
+LONGEST_REPLY_READ = 2 * MAX_QUESTION_CHARACTERS
+VERDICTS = ("clear", "follow-up", *REASONS)
+
+
+class Analysis:
+    """One request. `question` is the query with its abbreviations spelt out."""
+
+    def __init__(self, request: AnalyzeRequest) -> None:
+        self.original = request.query
+        self.domain = Domain(request.domain)
+        self.conversation = Conversation(request.history, self.domain)
+        self.question, self._abbreviations = self.domain.spelt_out(request.query)
+        self.doubt = certain_doubt(self.question, self.conversation, self.domain)
+
+    def review(self, reply: dspy.Prediction) -> dspy.Prediction:
+        said = bare_line(reply.verdict[:100]).lower().replace("follow up", "follow-up")
+        verdict = next((verdict for verdict in VERDICTS if said.startswith(verdict)), None)
+        if verdict is None:
+            return self.own_words("fallback", "the model gave no verdict")
+        asks = verdict in REASONS
+        outcome = self._asking(reply, verdict) if asks or self.doubt else self._rewriting(reply, verdict)
+        classes = read_classes(reply.kind)
+        outcome.unmended = {"needs_clarification": asks, "confidence": outcome.confidence}
+        if not asks:
+            outcome.unmended |= {"processed_query": reply.rewritten[:LONGEST_REPLY_READ]}
+            outcome.unmended |= classes._asdict() if classes else {}
+        return outcome
+
+    def asked_back(
+        self, reason: str, readings: list[Reading], sure: float, fault: str | None = None
+    ) -> dspy.Prediction:
+        return dspy.Prediction(
+            needs_clarification=True,
+            clarification_needed_reason=reason,
+            clarification_options=as_options(readings),
+            original_query=self.original,
+            processed_query=None,
+            confidence=sure,
+            reasoning=f"{reason} The likeliest reading is “{readings[0].question}”.",
+            status="repaired" if fault else "ok",
+            reason=fault,
+        )
+
+    def own_words(self, status: Status, reason: str, chosen: Classes | None = None) -> dspy.Prediction:
+        is_greeting = status == "unchanged"
+        return dspy.Prediction(
+            needs_clarification=False,
+            original_query=self.original,
+            processed_query=self.original,
+            processing_applied=ProcessingApplied(),
+            **({} if is_greeting else checked_classes(chosen, self.question)._asdict()),
+            confidence=bands.CLEAR[1] if is_greeting else bands.UNCHECKED,
+            reasoning=f"The question is returned as it came: {reason}.",
+            status=status,
+            reason=reason,
+        )
+
+    def _asking(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
+        given = read_options(reply.options, self.question)
+        readings = filled(given, self.question, self.domain)
+        fault = "the model gave too few options" if len(readings) > len(given) else None
+        if verdict not in REASONS:
+            fault = "the model did not ask about a question that cannot be run"
+        sure = confidence(bands.SMALL_FIXES, 1 if self.doubt and not fault else certainty(reply, lines=1))
+        return self.asked_back(self.doubt.reason if self.doubt else REASONS[verdict], readings, sure, fault)
+
+    def _rewriting(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
+        chosen = read_classes(reply.kind)
+        written = reply.rewritten[:LONGEST_REPLY_READ]
+        edits = self._edits(bare_line(written))
+        fault = edits.fault()
+        if fault and "\n" in written and (inside := unwrap(written, lambda text: not self._edits(text).fault())):
+            edits = self._edits(inside)
+        elif fault and ((verdict == "follow-up" and self.conversation.lines) or not edits.rewrite.written):
+            return self.own_words("fallback", fault, chosen)
+        elif fault:
+            edits = self._edits(edits.only_respelt())
+        if self.conversation.has_a_subject and not edits.carried and cannot_stand_alone(edits.rewrite.text):
+            return self.own_words("fallback", fault or "the model did not say what the question refers to", chosen)
+        if edits.is_only_a_rewording:
+            edits = self._edits(self.question)
+        return self._processed(edits, chosen, fault, certainty(reply, lines=3))
+
+    def _processed(self, edits: Edits, chosen: Classes | None, fault: str | None, sure: float) -> dspy.Prediction:
+        text, defaults = self.domain.with_defaults(edits.rewrite.text)
+        classes = checked_classes(chosen, text, filtered=bool(defaults or edits.carried))
+        if text == self.original and fault:
+            return self.own_words("fallback", fault, chosen)
+        if not fault and (chosen is None or chosen[:2] != classes[:2]):
+            fault = f"the wording makes the class {classes.query_category}, {classes.intent}"
+        applied = self._applied(edits, defaults)
+        band = bands.ASSUMPTIONS if defaults or edits.carried or edits.new else bands.SMALL_FIXES
+        outcome: dict[str, Any] = {"status": "repaired" if fault else "ok", "reason": fault}
+        if text == self.original:
+            band = bands.CLEAR
+            outcome = outcome if fault else {"status": "unchanged", "reason": "the question needs nothing"}
+        return dspy.Prediction(
+            needs_clarification=False,
+            original_query=self.original,
+            processed_query=text,
+            processing_applied=applied,
+            **classes._asdict(),
+            confidence=confidence(band, sure),
+            reasoning=_reasoning(applied, classes),
+            **outcome,
+        )
+
+    def _applied(self, edits: Edits, defaults: list[str]) -> ProcessingApplied:
+        sources = self.conversation.sources(edits.carried)
+        typos = [f"{typed.text} → {right.text}" for typed, right in edits.respelt.items()]
+        changes = list(self._abbreviations)
+        if edits.dropped and edits.new:
+            changes.append(f"reworded {listed(w.text for w in edits.dropped)} as {listed(w.text for w in edits.new)}")
+        elif not sources and (edits.completes_a_fragment or edits.new):
+            changes.append("completed the sentence")
+        elif not (sources or typos) and edits.rewrite.text != self.question:
+            changes.append("made the wording formal")
+        return ProcessingApplied(
+            context_resolved=bool(sources),
+            context_changes=[f"took {', '.join(map(repr, taken))} from {turn}" for turn, taken in sources.items()],
+            quality_improved=bool(typos or changes or defaults),
+            quality_changes=changes + defaults,
+            typos_fixed=typos,
+            referenced_turns=list(sources),
+        )
+
+    def _edits(self, text: str) -> Edits:
+        return Edits(self.question, text, self.conversation, self.domain)
+
+
+def _reasoning(applied: ProcessingApplied, classes: Classes) -> str:
+    done = [f"builds on {', '.join(applied.referenced_turns)}"] if applied.context_resolved else []
+    done += ["needed its wording repaired or a default applied"] if applied.quality_improved else []
+    wanted = "a count, sum or other figure" if classes.query_category == "AGGREGATE" else "individual records"
+    return f"The question {' and '.join(done) or 'is clear as it stands'}. It asks for {wanted}."

@@ -1,0 +1,45 @@
+"""The last five turns of a conversation, each with its number."""
+
+from collections.abc import Iterable, Sequence
+
+from rewright.programs.analyze.domain import Domain
+from rewright.programs.gate import is_pleasantry
+from rewright.programs.history import labelled, window
+from rewright.programs.words import Vocabulary, Word, words
+from rewright.signatures.common import Turn
+
+TURNS_THAT_COUNT = 5
+
+
+class Conversation:
+    """A turn is a user's message and the replies to it. `turn_1` is the first one given."""
+
+    def __init__(self, history: Sequence[Turn], domain: Domain) -> None:
+        starts = [place for place, turn in enumerate(history) if turn.role == "user" and turn.content.strip()]
+        shown = window(history[starts[-TURNS_THAT_COUNT] :] if len(starts) > TURNS_THAT_COUNT else history)
+        self.lines = [
+            line._replace(text=domain.spelt_out(line.text)[0]) if line.speaker == "user" else line for line in shown
+        ]
+        self._said: dict[int, list[Word]] = {}
+        number = len(starts)
+        for line in reversed(self.lines):
+            self._said.setdefault(max(number, 1), []).extend(words(line.text))
+            number -= line.speaker == "user"
+        self.vocabulary = Vocabulary(word for said in self._said.values() for word in said)
+
+    @property
+    def has_a_subject(self) -> bool:
+        asked = [line.text for line in self.lines if line.speaker == "user"]
+        return not all(map(is_pleasantry, asked)) if asked else bool(self.lines)
+
+    def for_the_model(self) -> list[str]:
+        return labelled(self.lines)
+
+    def sources(self, carried: Iterable[Word]) -> dict[str, list[str]]:
+        """For each turn, oldest first, the carried words that were last said there."""
+        vocabularies = {number: Vocabulary(said) for number, said in self._said.items()}
+        found: dict[int, list[str]] = {}
+        for word in carried:
+            number = max(number for number, vocabulary in vocabularies.items() if word in vocabulary)
+            found.setdefault(number, []).append(word.text)
+        return {f"turn_{number}": list(dict.fromkeys(found[number])) for number in sorted(found)}
