@@ -99,7 +99,8 @@ def _public(records: Iterator[public.Record], path: Path) -> list[tuple[str, Any
 def _with_lists_parsed(place: str, cells: dict[str, str], shape: ExampleShape) -> dict[str, Any]:
     record: dict[str, Any] = dict(cells)
     for name, annotation in shape.fields.items():
-        is_object = name != "domain" and any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
+        is_a_model = any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
+        is_object = is_a_model and name != "domain" and get_origin(annotation) is not list
         if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
             record[name] = int(cells[name])
         elif name in cells and name != "slices" and (get_origin(annotation) is list or is_object):

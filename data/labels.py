@@ -23,7 +23,7 @@ class SearchLabels(Labels):
     query: Text | None = None
     entities: Texts = []
     addressed: bool | None = None
-    persona_spellings: Texts = []
+    persona_spellings: Text | None = None
     context: Texts = []
     must_not_contain: Texts = []
 

@@ -12,8 +12,8 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
     labels: Any = example.labels
     request: Any = example.request
     query = result["query"]
-    spellings = labels.persona_spellings or (request.persona.name.split()[-1:] if request.persona else [])
-    is_named = any(has(query, spelling) for spelling in spellings)
+    spellings = labels.persona_spellings or (request.persona and request.persona.name.split()[-1])
+    is_named = bool(spellings) and has(query, spellings)
     return {
         "entities_kept": [all(has(query, entity) for entity in labels.entities)] if labels.entities else [],
         "persona_right": [is_named == labels.addressed] if spellings and labels.addressed is not None else [],

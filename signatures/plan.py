@@ -65,12 +65,13 @@ class PlanResult(Result):
 
 
 class PlanSignature(dspy.Signature):
-    """Plan web searches for a research question. Write short keyword queries, each on a different angle. \
-If there is a packet, the queries together cover each statute, the court and its circuit, the other side by name, \
-their argument, the key issue of our position, the procedure, and every further field. \
+    """Plan web searches for a research question. Write short keyword queries, each on a different aspect. \
+If angles are given, write one query for each, in order: copy its names and citations, \
+put the key terms of a field in place of its name in brackets, and add the issue to look for. \
 Copy citations exactly. Never cite a statute, rule or case that is not in the packet."""
 
     packet: list[str] = dspy.InputField(default=[], desc="what is known about the matter")
     question: str = dspy.InputField()
+    angles: list[str] = dspy.InputField(default=[], desc="what each query must cover")
     count: int = dspy.InputField(desc="how many queries to write")
     queries: list[str] = dspy.OutputField(desc="one query per line")

@@ -29,4 +29,5 @@ abbreviations:
   yr: year
   yrs: years
   ytd: year to date
-vague_terms: [stuff, things, details, info, information, data, everything]
+vague_terms: [stuff, things, details, info, information, data, everything, anything, something, situation, overview,
+              stats, figures, numbers, cosas, información, datos, detalles, информация, информацию, данные, подробности]

@@ -13,13 +13,13 @@ from rewright.programs.analyze.analysis import Analysis
 from rewright.programs.analyze.confidence import SMALL_FIXES
 from rewright.programs.base import Program
 from rewright.programs.gate import is_pleasantry
-from rewright.programs.languages import unreadable_script
+from rewright.programs.languages import scripts_in, unreadable_script
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
 
 TOKENS_BESIDE_THE_QUESTION = 220
 GRAMMAR = r"""root ::= "Verdict: " (("clear" | "follow-up") rest | ("vague" | "incomplete" | "subjective") rest options)
-rest ::= "\nRewritten: " [^\n]+ "\nKind: " ("records" | "numbers") ", " intent ", " ("simple" | "medium" | "complex")
+rest ::= "\nRewritten: " opening [^\n]* "\nKind: " ("records" | "numbers") ", " intent ", " ("simple" | "medium" | "complex")
 intent ::= "list" | "aggregate" | "compare" | "calculate" | "search" | "export"
 options ::= "\nOptions:" ("\n" [^\n|]{2,40} " | " [^\n|]{4,140}){3}"""
 
@@ -48,14 +48,17 @@ class Analyze(Program):
             "data": analysis.domain.description,
             "conversation": analysis.conversation.for_the_model(),
             "question": " ".join(analysis.question.split()),
-            "note": analysis.doubt.reason if analysis.doubt else "",
+            "note": analysis.note,
         }
 
     def reply_tokens(self, request: AnalyzeRequest) -> int:
         return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
 
     def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
-        return super().engine_options(request) | {"grammar": GRAMMAR, "logprobs": True}
+        # A small model drifts into English unless it starts in the question's own script.
+        is_latin = scripts_in(request.query.strip()[:1]) <= {"LATIN"}
+        grammar = GRAMMAR + ("\nopening ::= [^\\n]" if is_latin else "\nopening ::= [^\\x00-\\x7F]")
+        return super().engine_options(request) | {"grammar": grammar, "logprobs": True}
 
     def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
         return Analysis(request).review(reply)

@@ -9,26 +9,39 @@ from rewright.programs.analyze.classes import Classes, checked_classes, read_cla
 from rewright.programs.analyze.confidence import certainty, confidence
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
-from rewright.programs.analyze.doubts import REASONS, Reading, as_options, certain_doubt, filled, read_options
 from rewright.programs.analyze.edits import Edits
+from rewright.programs.analyze.options import Reading, as_options, filled, read_options
+from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
 from rewright.programs.checks import cannot_stand_alone, listed
 from rewright.programs.mending import bare_line, unwrap
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
 
 LONGEST_REPLY_READ = 2 * MAX_QUESTION_CHARACTERS
+REASONS = {
+    "vague": "The question does not say what to show.",
+    "incomplete": "The question does not say which records it means.",
+    "subjective": "The question can be read in several ways.",
+}
 VERDICTS = ("clear", "follow-up", *REASONS)
 
 
 class Analysis:
-    """One request. `question` is the query with its abbreviations spelt out."""
+    """One request. `question` is the query with its abbreviations and periods spelt out."""
 
     def __init__(self, request: AnalyzeRequest) -> None:
         self.original = request.query
         self.domain = Domain(request.domain)
         self.conversation = Conversation(request.history, self.domain)
-        self.question, self._abbreviations = self.domain.spelt_out(request.query)
-        self.doubt = certain_doubt(self.question, self.conversation, self.domain)
+        spelt_out, self._abbreviations = self.domain.spelt_out(request.query)
+        self.question, self._periods = self.domain.with_periods(spelt_out)
+        self.doubt = doubt_about(self.question, self.conversation, self.domain)
+
+    @property
+    def note(self) -> str:
+        if self.doubt:
+            return self.doubt.reason
+        return FOLLOW_UP if self.conversation.has_a_subject and leans_on_the_conversation(self.question, self.domain) else ""
 
     def review(self, reply: dspy.Prediction) -> dspy.Prediction:
         said = bare_line(reply.verdict[:100]).lower().replace("follow up", "follow-up")
@@ -36,7 +49,7 @@ class Analysis:
         if verdict is None:
             return self.own_words("fallback", "the model gave no verdict")
         asks = verdict in REASONS
-        outcome = self._asking(reply, verdict) if asks or self.doubt else self._rewriting(reply, verdict)
+        outcome = self._asking(reply, verdict) if asks or (self.doubt and self.doubt.certain) else self._rewriting(reply, verdict)
         classes = read_classes(reply.kind)
         outcome.unmended = {"needs_clarification": asks, "confidence": outcome.confidence}
         if not asks:
@@ -101,6 +114,7 @@ class Analysis:
 
     def _processed(self, edits: Edits, chosen: Classes | None, fault: str | None, sure: float) -> dspy.Prediction:
         text, defaults = self.domain.with_defaults(edits.rewrite.text)
+        defaults = self._periods + defaults
         classes = checked_classes(chosen, text, filtered=bool(defaults or edits.carried))
         if text == self.original and fault:
             return self.own_words("fallback", fault, chosen)

@@ -31,7 +31,7 @@ def checked_classes(chosen: Classes | None, question: str, *, filtered: bool = F
     intent = next((named for named, sign in glossary.NAMES_ITS_INTENT.items() if sign.search(question)), intent)
     if glossary.ASKS_FOR_A_NUMBER.search(question) or intent == "calculate":
         category = "AGGREGATE"
-    elif is_english(question) and not glossary.MAY_ASK_FOR_A_NUMBER.search(question):
+    elif is_english(question) and not glossary.MAY_ASK_FOR_A_NUMBER.search(glossary.PICKS_RECORDS.sub("", question)):
         category = "DETAIL"
     if category == "AGGREGATE" and intent in ("list", "search"):
         intent = "aggregate"

@@ -32,6 +32,10 @@ class Conversation:
         asked = [line.text for line in self.lines if line.speaker == "user"]
         return not all(map(is_pleasantry, asked)) if asked else bool(self.lines)
 
+    @property
+    def names_someone(self) -> bool:
+        return any(word.is_name or word.key == "s" for said in self._said.values() for word in said)
+
     def for_the_model(self) -> list[str]:
         return labelled(self.lines)
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import regex
 
 from rewright.data.profiles import shipped_profile
+from rewright.programs.analyze import glossary
 from rewright.programs.glossary import FUNCTION_WORDS
 from rewright.programs.history import shortened
 from rewright.programs.languages import is_english
-from rewright.programs.words import words
+from rewright.programs.words import Word, words
 from rewright.signatures.domain import DefaultFilter, DomainProfile
 
 DESCRIPTION_BYTES = 240
@@ -36,6 +37,12 @@ class Domain:
         parts = (self.profile.description, ", ".join(self.profile.entities))
         return shortened(": ".join(filter(None, parts)), DESCRIPTION_BYTES)
 
+    def names_something(self, word: Word) -> bool:
+        """Whether a word may say which records are meant."""
+        if word.key in self.vague_terms or word.key in glossary.NAMES_NO_RECORDS or word.key.isdigit():
+            return False
+        return word.is_content
+
     def spelt_out(self, text: str) -> tuple[str, list[str]]:
         changes = []
 
@@ -53,13 +60,17 @@ class Domain:
 
         return _TOKEN.sub(in_full, text), list(dict.fromkeys(changes))
 
-    def with_defaults(self, text: str) -> tuple[str, list[str]]:
+    def with_periods(self, text: str) -> tuple[str, list[str]]:
         changes = []
         present = {word.key for word in words(text)}
         for vague, period in self.profile.time_defaults.items():
             if _may_hold(present, vague) and (dated := _with_period(text, vague, period)):
                 text = dated
                 changes.append(f"took {vague!r} to mean {period!r}")
+        return text, changes
+
+    def with_defaults(self, text: str) -> tuple[str, list[str]]:
+        text, changes = self.with_periods(text)
         for default in self.profile.default_filters if is_english(text) else ():
             if filtered := self._with_filter(text, default):
                 text = filtered

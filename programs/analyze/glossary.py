@@ -25,23 +25,49 @@ PERIODS = word_set(
     "january february march april june july august september october november december",
 )
 
-SINGULAR_PRONOUNS = word_set("he him his she her hers él ella он она его её ее ему ей նա նրա նրան 他 她")
-OTHER_PRONOUNS = word_set("it its they them their theirs those these eso esto ellos ellas они их это նրանք դա 它")
+SCOPES = PERIODS | word_set("all every each per my our not no latest")
+NAMES_NO_RECORDS = (ASKING_WORDS | COMMANDS | MEASURES | PERIODS) | word_set(
+    "qué cuál cuáles quién cómo cuándo dónde cuánto cuántos cuántas hay es son enséñame necesito suma ayer hoy todo",
+    "что кто как когда где сколько какой какие нужна нужны нужно мне всё все всего выгрузи вчера сегодня год прошлый",
+    "ինչ ով երբ որտեղ քանի որքան ցույց տուր կա 有 多 少 一 共 总 给 我 看 把 都 所 什 么 谁 哪 些",
+)
+
+SINGULAR_PRONOUNS = word_set("he him his she her hers it its that this él ella eso он она его её ее նա նրա 他 她 它 那")
+PRONOUNS = (SINGULAR_PRONOUNS - word_set("that this 那")) | word_set(
+    "they them their theirs those these esto ellos ellas ему ей они их это նրան նրանք դա"
+)
+PERSONS = word_set("he him his she her hers")
+POSSESSIVES = word_set("his her its their them those these его её ее их")
+POINTS_BACK = word_set("one ones those these them em instead ellos ellas них ними 其")
+OPENS_A_CLAUSE = word_set("and but or that who which whose where when if with for after before since than y и")
+ALWAYS_VAGUE = word_set("stuff things")
+JUDGEMENTS = word_set(
+    "good bad best worst better worse top great poor important interesting unusual strange odd successful success",
+    "healthy risky risk difficult problematic problem popular performing doing wrong big biggest valuable winning",
+    "mejor mejores peor peores buenos malos лучший лучшие худший худшие хорошие плохие",
+)
+GIVES_A_MEASURE = word_set("by selling rated paid score scores rating ratings rank number count total por по")
 OPENS_A_FOLLOW_UP = regex.compile(
     r"(?i)^\W*(?:and|but|also|only|just|now|same|vs|without|what about|how about|y|solo|а|и|только|իսկ)\b|^那|呢\W*$"
+    r"|\b(?:back to|from before|(?:how many|which) (?:are|were|have|had|did))\b"
 )
 
 _TOTALS = r"(?:number of|count|total|sum|average|mean|maximum|minimum)"
 ASKS_FOR_A_NUMBER = regex.compile(
-    r"(?i)(?:^\W*|[,.?] |\band )(?:please )?(?:how many|count|sum|"
-    rf"(?:(?:what(?:['’]?s| is| are| was| were)|list|show|give|find|return|get|tell|compare)(?: me)? )?(?:the )?{_TOTALS})\b"
+    r"(?i)(?:^\W*|[,.?] |\b(?:and|along with|as well as) )(?:please )?(?:how many|count|sum|"
+    rf"(?:(?:what(?:['’]?s| is| are| was| were)|list|show|give|find|return|get|tell|compare)(?: me)? )?(?:the )?(?:corresponding )?{_TOTALS})\b"
     r"|\bcu[aá]nt[oa]s\b|\bсколько\b|քանի|多少[个张名位本条次]"
 )
 # Without one of these, an English question asks for no count, sum or average.
 MAY_ASK_FOR_A_NUMBER = regex.compile(
     r"(?i)\b(?:how (?:many|much|often|long)|numbers?|counts?|totals?|sums?|average|mean|median|max\w*|min|minim\w+"
     r"|percent\w*|share|ratios?|rates?|proportion|fraction|growth|margin|change|difference|add up|break ?down|compared?"
-    r"|vs|versus|calculate|compute|amount|revenue|sales|per|each|\w{2,}est|most|least)\b|[%#]"
+    r"|vs|versus|calculate|compute|amount|revenue|sales|(?:is|was|are|were) the \w{2,}est)\b|[%#]"
+)
+# These figures pick or order records, and are not themselves asked for.
+PICKS_RECORDS = regex.compile(
+    r"(?i)\b(?:(?:than|above|below|by|order of|has|have|had|with|whose) (?:the |their |an? )?|most |least |fewest )"
+    rf"(?:(?:\w{{2,}}est|most|least) )?(?:{_TOTALS} ?)+|\b(?:phone|card|order|serial) numbers?"
 )
 NAMES_ITS_INTENT = {
     "export": regex.compile(

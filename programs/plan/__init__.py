@@ -43,8 +43,10 @@ class Plan(Program):
 
     def model_inputs(self, request: PlanRequest) -> dict[str, Any]:
         question = "Research this matter." if unreadable_script(request.query) else request.query
+        packet = Packet(request)
         return {
-            "packet": Packet(request).for_the_model(),
+            "packet": packet.for_the_model(),
+            "angles": packet.angles(request.count),
             "question": shortened(question, QUESTION_BYTES),
             "count": request.count,
         }

@@ -27,7 +27,7 @@ _PLACE = regex.compile(
     r"(?i)(?<!British |Baja )\b(?:\L<places>)\b(?! (?:County|Parish|City|Avenue))", places=list(_CIRCUIT_OF)
 )
 _CAPITAL = regex.compile(r"(?i)\bWashington,? D\.? ?C\b")
-_DISTRICT = regex.compile(r"(?i)(?:^|\(|\bBankr\.? )(?:[NSEWMC]\.? ?)?D\.? ?([a-z. ]{2,20})(?:$|[),])")
+_DISTRICT = regex.compile(r"(?i)(?:^|\(|\bBankr\.? )(?:[NSEWMC]\.? ?)?D\.? ?([a-z. ]{2,20})(?:$|[(),;])")
 _FEDERAL = regex.compile(
     r"(?i)\b(?:federal|U\.? ?S\b|United States|bankruptcy|(?<!(?:judicial|appellate) )district of)"
 )

@@ -64,7 +64,6 @@ class Packet:
             *self._parties.items(),
             ("jurisdiction", texts_in(", ".join(filter(None, (self.jurisdiction, self.circuit))))),
             ("claims", texts_in(self.fields.claims)),
-            ("statutes", self.statutes),
             ("their argument", texts_in(self.fields.opposing_argument)),
             ("our position", texts_in(self.fields.our_position)),
             *self._further,
@@ -74,16 +73,35 @@ class Packet:
         lines, room = [], PACKET_BYTES
         for name, texts in fields:
             label = shortened(name.replace("_", " ").capitalize(), 40)
-            line = f"{label}: {shortened('; '.join(texts), FIELD_BYTES * (1 + (name == 'statutes')))}"
+            line = f"{label}: {shortened('; '.join(texts), FIELD_BYTES)}"
             if texts and len(line.encode()) <= room:
                 lines.append(line)
                 room -= len(line.encode())
         return lines
 
+    def angles(self, count: int) -> list[str]:
+        """What each query is to cover. A small model follows such a list, and forgets a general instruction."""
+        asked = {one.name: f"({one.name})" if one.phrases else one.words for one in self.elements()}
+        circuit = asked.pop("the circuit", "")
+        if "the procedure" in asked:
+            asked["the procedure"] = self.procedure
+        parties = " ".join(asked.pop(f"the {side}", "") for side in self._parties_to_name())
+        light = [asked.pop(name, "") for name in ("the jurisdiction", "the procedure")]
+        heavy = list(asked.values())
+        units = [*heavy[:1], circuit] if heavy else [circuit]
+        slots: list[list[str]] = [[] for _ in range(count)]
+        loads = [0] * count
+        for weight, texts in ((4, [" ".join(units), *heavy[1:], parties]), (3, self.statutes), (2, light)):
+            for text in filter(str.strip, texts):
+                place = loads.index(min(loads))
+                slots[place].insert(0, text.strip())
+                loads[place] += weight
+        return [shortened("; ".join(slot), FIELD_BYTES) or "(another aspect)" for slot in slots] if any(slots) else []
+
     def elements(self) -> list[Element]:
         """All but the statutes."""
         found = [
-            _sentence("the opposing argument", self.fields.opposing_argument or ""),
+            _sentence("their argument", self.fields.opposing_argument or ""),
             _sentence("our position", self.fields.our_position or ""),
             self._jurisdiction(),
             _name("the circuit", self.circuit or ""),

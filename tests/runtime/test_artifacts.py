@@ -31,7 +31,8 @@ def test_none_runs_without_demos(served, history):
     ("change", "message"),
     [
         ({"format_version": 2}, "upgrade"),
-        ({"task": "search"}, "it is for 'search'"),
+        ({"task": "summarise"}, "it is for 'summarise'"),
+        ({"task": "search"}, "does not fit search"),
         ({"predictors": {}}, "its predictors"),
         ({"predictors": {"predict": {"demos": []}}}, "instructions"),
         ({"predictors": {"predict": {"instructions": "", "demos": [{"question": "Why?"}]}}}, "demo 1 has no"),

@@ -61,7 +61,7 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
 
     def had_to_prepare():
         caplog.clear()
-        rewright = Rewright(SMALLEST, artifact=artifact).load()
+        rewright = Rewright(SMALLEST, artifact=artifact).load("expand")
         prepared = "Preparing" in caplog.text
         assert rewright.expand("Is it common?", ASTHMA).meta.completion_tokens > 0
         return prepared

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from rewright.data.examples import read_examples
+from rewright.data.sets import SPLITS, load_set, split_files
+from rewright.optimize.evaluate import example_shape
+from rewright.runtime.tasks import TASKS
+
+SIZES = {"expand": 300, "search": 300, "analyze/ambiguity": 300, "analyze/repair": 300, "plan": 60}
+
+
+def rows(name, split):
+    return [json.loads(line) for file in split_files(name, split) for line in file.read_text().splitlines()]
+
+
+@pytest.mark.parametrize(("name", "least"), SIZES.items())
+def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
+    loaded = load_set(name, cache_dir=str(tmp_path))
+    shape = example_shape(TASKS[name.partition("/")[0]])
+    assert sum(loaded.num_rows.values()) >= least
+    for split in SPLITS:
+        [file] = split_files(name, split)
+        examples = read_examples(file, shape)
+        assert loaded[split][shape.text_field] == [getattr(one.request, shape.text_field) for one in examples]
+        assert all(one.split == split and one.slices for one in examples)
+        for row, written in zip(loaded[split], rows(name, split), strict=True):
+            assert row.get("context_packet") == written.get("context_packet")
+            assert row.get("today") == written.get("today")
+    assert "model-labelled" in file.with_name("README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "held_apart"),
+    [
+        ("search", lambda row: row["persona"]["name"]),
+        ("analyze", lambda row: row["subject"]),
+        ("plan", lambda row: json.dumps((row["context_packet"] or {}).get("parties") or row["query"])),
+        ("expand", lambda row: json.dumps([row["question"], row.get("history")])),
+    ],
+)
+def test_a_test_split_shares_no_persona_domain_or_case(name, held_apart):
+    others = {held_apart(row) for split in ("train", "validation") for row in rows(name, split)}
+    assert others.isdisjoint(map(held_apart, rows(name, "test")))
