@@ -6,7 +6,7 @@ PACKAGES := artifacts data optimize programs runtime signatures
 .PHONY: demo test lint install-check
 
 demo: $(VENV)/.installed
-	$(BIN)/python examples/demo.py
+	$(BIN)/python examples/demo.py $(TASKS)
 
 test: $(VENV)/.installed
 	$(BIN)/pytest

@@ -180,7 +180,8 @@ def _packet(found: dict[str, list[str]], unused: list[str]) -> ContextPacket:
         unused.append(f"{left_out} of {len(statutes)} statutes were too long or too many for the packet")
     sides = {side: found[side][0] for side in ("plaintiff", "defendant") if side in found}
     fields["parties"] = {side: _END_OF_A_NAME.split(text)[0].strip() or text for side, text in sides.items()}
-    fields["parties"] |= {"client": side for side, text in sides.items() if _OURS.search(text)}
+    if ours := [side for side, text in sides.items() if _OURS.search(text)]:
+        fields["parties"]["client"] = ours[0]
     fields["jurisdiction"] = "; ".join(found.get("jurisdiction", [])[:2])
     return ContextPacket.model_validate({field: value for field, value in fields.items() if value})
 

@@ -10,7 +10,7 @@ _RULE = re.compile(r"[-=|:* ]+")
 
 
 def labelled_parts(text: str) -> Iterator[tuple[str, str]]:
-    """Each paragraph or list item with its heading, and each `Label: text` with its label too. Labels are lower-case."""
+    """Each paragraph or list item under its lower-case heading, and each `Label: text` under its label too."""
     heading = ""
     for block in _blocks(text):
         if found := _HEADING.fullmatch(block):

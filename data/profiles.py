@@ -83,7 +83,7 @@ class _PlainLoader(yaml.BaseLoader):
     def fetch_more_tokens(self) -> None:
         if self.flow_level + len(self.indents) > DEEPEST_NESTING:
             raise DataError(f"line {self.line + 1}: it is nested too deeply")
-        super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+        super().fetch_more_tokens()
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

@@ -1,30 +1,66 @@
-"""Rewrite each user turn of a conversation: `python examples/demo.py [MESSAGES.json]`."""
+"""Show each task at work: `python examples/demo.py [TASK ...]`, or `MESSAGES.json` to expand a conversation."""
 
 import json
 import signal
 import sys
 from pathlib import Path
 
-from rewright import Rewright, SetupError
+from rewright import Meta, Rewright, SetupError
+
+HERE = Path(__file__).parent
+PERSONA = {"name": "Liis Tammik", "identity": "An invented member of the health committee of Estonia's Riigikogu."}
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then works inside the model's native code too.
-    source = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("conversation.json")
+def expand(rewright: Rewright, source: Path = HERE / "conversation.json") -> None:
     messages = json.loads(source.read_bytes())
-    try:
-        rewright = Rewright().load("expand")
-    except SetupError as error:
-        sys.exit(str(error))
-
     for position, message in enumerate(messages):
         if message["role"] != "user":
             print(f"  Assistant: {message['content']}")
             continue
         result = rewright.expand(message["content"], history=messages[:position])
-        reason = f": {result.meta.reason}" if result.meta.reason else ""
-        print(f"\n{result.original} → {result.rewritten}")
-        print(f"  [{result.meta.status}{reason}; {result.meta.latency_ms:,.0f} ms]", flush=True)
+        show(result.original, result.rewritten, result.meta)
+
+
+def search(rewright: Rewright) -> None:
+    for question in ("What's new in hospital funding?", "What do you think of a sugar tax?", "does kaja back NATO?"):
+        result = rewright.search(question, PERSONA)
+        show(question, result.query, result.meta)
+
+
+def analyze(rewright: Rewright) -> None:
+    earlier = [{"role": "user", "content": "NSO grants in Canada"}, {"role": "assistant", "content": "42 rows"}]
+    asked = {"how mny pts in ech plan": [], "which were exercised recently": earlier, "pull up info on maria": []}
+    for query, history in asked.items():
+        result = rewright.analyze(query, history, domain="equity")
+        options = "".join(f"\n    {one.option_id}. {one.example_query}" for one in result.clarification_options or [])
+        ready = f"{result.processed_query} ({result.query_category}, {result.intent})"
+        show(query, f"{result.clarification_needed_reason}{options}" if options else ready, result.meta)
+
+
+def plan(rewright: Rewright) -> None:
+    query = "Oppose the motion to dismiss"
+    result = rewright.plan(query, case=HERE / "sample_case", research_type="opposition_brief")
+    show(query, "".join(f"\n    {line}" for line in result.queries), result.meta)
+
+
+def show(typed: str, output: str, meta: Meta) -> None:
+    reason = f": {meta.reason}" if meta.reason else ""
+    print(f"\n{typed} → {output}\n  [{meta.status}{reason}; {meta.latency_ms:,.0f} ms]", flush=True)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then works inside the model's native code too.
+    parts = {part.__name__: part for part in (expand, search, analyze, plan)}
+    try:
+        rewright = Rewright()
+        for name in sys.argv[1:] or parts:
+            print(f"\n=== {name} ===", flush=True)
+            if name in parts:
+                parts[name](rewright.load(name))
+            else:
+                expand(rewright.load("expand"), Path(name))
+    except (SetupError, OSError) as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

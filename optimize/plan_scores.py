@@ -11,7 +11,8 @@ from rewright.signatures.plan import texts_in
 
 # Written apart from the product's own check, so that a gap in that check can show here.
 _CITED = regex.compile(
-    r"(?:§|\b(?:USC|CFR|ILCS|(?i:rule|section|article|art|title|code|stat|ст))\b\.?|\b\p{Lu}\p{L}{0,4}\.(?:\dd|\dth)?) ?"
+    r"(?:§|\b(?:USC|CFR|ILCS|(?i:rule|section|article|art|title|code|stat|ст))\b\.?"
+    r"|\b\p{Lu}\p{L}{0,4}\.(?:\dd|\dth)?) ?"
     r"(\d[\d.:-]*\d|\d)|\bv\. (\p{Lu}\w+)"
 )
 

@@ -14,7 +14,7 @@ MOST_PACKET_CHARACTERS = 50_000
 
 class Parties(BaseModel):
     model_config = ConfigDict(extra="allow", hide_input_in_errors=True)
-    __pydantic_extra__: dict[str, JsonValue]
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
     plaintiff: Text | None = None
     defendant: Text | None = None
@@ -24,7 +24,7 @@ class ContextPacket(BaseModel):
     """A digest of a matter. Every field is optional, and further fields are passed along."""
 
     model_config = ConfigDict(extra="allow", hide_input_in_errors=True)
-    __pydantic_extra__: dict[str, JsonValue]
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
     parties: Parties | None = None
     jurisdiction: Text | None = None

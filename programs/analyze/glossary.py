@@ -53,9 +53,10 @@ OPENS_A_FOLLOW_UP = regex.compile(
 )
 
 _TOTALS = r"(?:number of|count|total|sum|average|mean|maximum|minimum)"
+_ASKS = r"(?:what(?:['’]?s| is| are| was| were)|list|show|give|find|return|get|tell|compare)(?: me)?"
 ASKS_FOR_A_NUMBER = regex.compile(
-    r"(?i)(?:^\W*|[,.?] |\b(?:and|along with|as well as) )(?:please )?(?:how many|count|sum|"
-    rf"(?:(?:what(?:['’]?s| is| are| was| were)|list|show|give|find|return|get|tell|compare)(?: me)? )?(?:the )?(?:corresponding )?{_TOTALS})\b"
+    r"(?i)(?:^\W*|[,.?] |\b(?:and|along with|as well as) )(?:please )?"
+    rf"(?:how many|count|sum|(?:{_ASKS} )?(?:the )?(?:corresponding )?{_TOTALS})\b"
     r"|\bcu[aá]nt[oa]s\b|\bсколько\b|քանի|多少[个张名位本条次]"
 )
 # Without one of these, an English question asks for no count, sum or average.

@@ -88,7 +88,9 @@ def _pronoun(asked: list[Word], subjects: list[Word]) -> Word | None:
 
 def _unsettled_pronoun(asked: list[Word], subjects: list[Word], conversation: Conversation) -> Doubt | None:
     pronoun, last = _pronoun(asked, subjects), conversation.lines[-1]
-    is_a_list = last.speaker == "assistant" and _SEVERAL_ITEMS.search(last.text) and not regex.search(r"[.?!] ", last.text)
+    is_a_list = (
+        last.speaker == "assistant" and _SEVERAL_ITEMS.search(last.text) and not regex.search(r"[.?!] ", last.text)
+    )
     if pronoun and pronoun.key in glossary.SINGULAR_PRONOUNS and is_a_list:
         return Doubt(f"{pronoun.text!r} may mean several things in the last answer.")
     only_a_count = glossary.ASKS_FOR_A_NUMBER.search(conversation.lines[0].text) and len(conversation.lines) <= 2

@@ -58,7 +58,7 @@ def circuit_above(jurisdiction: str) -> str | None:
     if _SPECIALIST.search(jurisdiction):
         return "Federal Circuit"
     place, named = place_in(jurisdiction), NAMED_CIRCUIT.search(jurisdiction)
-    is_federal = _FEDERAL.search(jurisdiction) or _abbreviated_district(jurisdiction)
+    is_federal = bool(_FEDERAL.search(jurisdiction) or _abbreviated_district(jurisdiction))
     if place is None or (named and is_federal and "appeals" in jurisdiction.lower()):
         return circuit_named(named) if named else None
     if regex.search(r"(?i)\bDistrict Court (?:of|for) (?:the )?(?:Virgin|Guam|Northern Mariana)", jurisdiction):

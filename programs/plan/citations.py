@@ -8,16 +8,15 @@ _SECTION = r"\d[\w]{0,8}(?:[-.:–]\w{1,8}){0,5}(?:\(\w{1,5}\)){0,6}"
 _ABBREVIATION = r"(?:\p{Lu}\p{L}{0,6}\. ?|(?:Code|Laws?|Stat|Act) )"
 _LABEL = r"(?i:rules?|sections?|sec\.?|articles?|art\.?|chapter|title|regulation|directive|ст\.?|стать[яией]{1,2})"
 _PARTY = r"\p{Lu}[\w&'’.-]{0,30}(?: (?:of |& )?\p{Lu}[\w&'’.-]{0,30}){0,3}"
-_CITATION = regex.compile(
-    rf"""(?x)(?<![\w.])(?:
-      (?:\d{{1,3}}\ )?(?:(?:{_ABBREVIATION.replace(" ", "[ ]")}){{1,6}}|\p{{Lu}}{{2,6}}\ )?§{{1,2}}\ ?{_SECTION}
-    | \d{{1,4}}\ (?:(?:{_ABBREVIATION.replace(" ", "[ ]")}){{1,4}}(?:\d(?:d|th)\ )?|(?i:usca?|cfr|ilcs)\ )(?:(?i:part)\ )?{_SECTION}
-    | (?:(?:{_ABBREVIATION.replace(" ", "[ ]")}){{2,6}}|(?:FRCP|FRE|FRAP|CPLR|MCL|ORS|RCW|NRS)\ )(?!(?:19|20)\d\d\b){_SECTION}
-    | {_LABEL}\ {_SECTION}
-    | (?:Title|Article)\ [IVX]{{1,5}}\b
-    | (?P<case>{_PARTY.replace(" ", "[ ]")}\ v\.?\ {_PARTY.replace(" ", "[ ]")})
-    )"""
+_FORMS = (
+    rf"(?:\d{{1,3}} )?(?:{_ABBREVIATION}{{1,6}}|\p{{Lu}}{{2,6}} )?§{{1,2}} ?{_SECTION}",
+    rf"\d{{1,4}} (?:{_ABBREVIATION}{{1,4}}(?:\d(?:d|th) )?|(?i:usca?|cfr|ilcs) )(?:(?i:part) )?{_SECTION}",
+    rf"(?:{_ABBREVIATION}{{2,6}}|(?:FRCP|FRE|FRAP|CPLR|MCL|ORS|RCW|NRS) )(?!(?:19|20)\d\d\b){_SECTION}",
+    rf"{_LABEL} {_SECTION}",
+    r"(?:Title|Article) [IVX]{1,5}\b",
+    rf"(?P<case>{_PARTY} v\.? {_PARTY})",
 )
+_CITATION = regex.compile(rf"(?<![\w.])(?:{'|'.join(_FORMS)})")
 _PARTS = regex.compile(r"\d+|\p{L}+")
 _ONLY_A_LABEL = regex.compile(rf"^(?:§+|{_LABEL}) ?")
 _HELD = 0xF0000

@@ -14,7 +14,8 @@ _REPORTING = word_set(
     "already still all both altogether makes made means shows show shown never not no nor none under",
 )
 _OUR_SIDE = regex.compile(
-    r"(?i)^\W*(?:we (?:act for|represent|defend|appear for|are counsel for)|мы представляем|representamos)[^.:;]{0,80}[.:;]"
+    r"(?i)^\W*(?:we (?:act for|represent|defend|appear for|are counsel for)|мы представляем|representamos)"
+    r"[^.:;]{0,80}[.:;]"
 )
 _LEGAL_FORM = word_set(
     "inc llc llp lp ltd limited corp corporation co company plc pc pty pte gmbh sa ооо ао зао the of"

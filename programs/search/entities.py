@@ -4,7 +4,7 @@ Capitals cannot be trusted to mark a name, and a small model's list of names has
 every word counts as a possible name, unless it is a word that people ask with.
 """
 
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import regex
 
@@ -17,6 +17,7 @@ MOST_WORDS_KEPT_WHOLE = 14
 _SENTENCE = regex.compile(r"(?<=[.!?։。！？:])\s+|\n")
 _BEFORE_A_NAME = {"did", "does", "has", "told", "asked", "met", "with"} | glossary.TITLES | glossary.ROLES
 _AFTER_A_NAME = {"said", "says", "told", "thinks", "promised", "announced", "claims", "claimed", "wants"}
+_CAPITALISED_RUN = regex.compile(r"\b\p{Lu}[\w-]*(?: (?:of |de )?\p{Lu}[\w-]*)*")
 _ENTITY_SEPARATOR = regex.compile(r"[,;|，、]")
 
 
@@ -28,6 +29,7 @@ class Asked:
         self.words = [word for sentence in sentences for word in sentence]
         self.english = is_english(question)
         self.in_question, self.in_conversation = Keywords(self.words), Keywords(keywords(conversation))
+        self._uses_capitals = question.lstrip()[:1].isupper()
         claimed = [word for entity in _ENTITY_SEPARATOR.split(named_by_model) for word in keywords(entity)]
         self._claimed = [word for word in claimed if not _is_small(word) and key(word) != "none"]
         self._title_case = question.istitle() and len(self.words) > 3
@@ -38,8 +40,8 @@ class Asked:
         """The question's words that the query must have and has not, in the question's order."""
         found = Keywords(query)
         lost = self._lost_in_english(found) if self.english else self._lost_in_translation(query, found)
-        if any(key(word) in PERSONAL_PRONOUNS for word in self.words):
-            referents = (word for word in self._claimed if self.in_conversation.has_exactly(word))
+        if any(key(word) in PERSONAL_PRONOUNS | {"it"} for word in self.words):
+            referents = [word for word in self._claimed if self.in_conversation.has_exactly(word)]
             lost += [word for word in referents if not _spelt_in(word, query, found)]
         return list(dict.fromkeys(lost))
 
@@ -74,6 +76,8 @@ class Asked:
         needed = [word for word in self.words if not _is_small(word)]
         if len(needed) > MOST_WORDS_KEPT_WHOLE:
             needed = self._likely_names()
+        elif self._uses_capitals:
+            needed = [word for word in needed if not word.endswith(("ing", "ed"))] + self._likely_names()
         needed_words, lost = set(needed), []
         for word in self.words:
             if word in self.names:
@@ -123,6 +127,17 @@ class Asked:
         acronyms = {key(word) for word in self.words if 1 < len(word) < 7 and word[1:] != word[1:].lower()}
         starts = ((initials.find(acronym), len(acronym)) for acronym in acronyms)
         return {place for start, length in starts if start >= 0 for place in large[start : start + length]}
+
+
+def names_in(text: str) -> list[list[str]]:
+    """The runs of capitalised words. A single one that only opens a sentence is no name."""
+    names: list[list[str]] = []
+    for found in _CAPITALISED_RUN.finditer(text):
+        run = list(dropwhile(_is_small, keywords(found[0]) if not found[0].isupper() else [found[0]]))
+        opens_sentence = not text[: found.start()].rstrip(" ")[-1:].isalnum() and found[0] == "".join(run)
+        if run and not opens_sentence and not any(set(run) <= set(name) for name in names):
+            names.append(run)
+    return names
 
 
 def restore(lost: list[str], asked: Asked, query: list[str]) -> list[str]:

@@ -97,23 +97,19 @@ ABBREVIATIONS = _pairs(
 )
 
 # Words with which people ask, and which are nobody's name. A query may drop or reword them.
-ASKING_WORDS = (
-    (FUNCTION_WORDS - NEGATIONS)
-    | FILLERS
-    | SECOND_PERSON
-    | word_set(
-        "think thinks thought thoughts feel feels believe believes opinion opinions view views stance stand stands take",
-        "say says said saying tell tells told talk talked talking speak spoke spoken comment commented mention mentioned",
-        "know knows knew hear heard wonder wondering curious ask asked asking explain describe show give gave given find",
-        "want wants wanted need needs like likes back backs backed agree agrees favour favor happen happened happening",
-        "get gets got getting go goes going gone went come comes came make makes made making doing done see seen look",
-        "really just still yet ever even exactly anything something everything anyone someone anybody stuff thing things",
-        "new latest newest recent recently lately current currently nowadays today days moment far year next last",
-        "pls plz hi hello hey dear kindly quick question idea whats hows whos im ive id all very quite way long up down",
-        "after before against own same let lets possible able regarding concerning personally honestly mean means",
-        "qué cuál cuáles quién cómo cuándo dónde cuánto cuánta cuántos cuántas es son hay ha han algo sobre dime hola",
-        "что как почему зачем когда где кто куда откуда сколько какой какая какое какие каков какова каковы чем чём чего",
-        "есть был была были будет правда скажи скажите расскажи расскажите подскажите можете можно мне нам разве если",
-        "ինչ ինչու ինչպես երբ որտեղ ով որ որն քանի որքան արդյոք եմ ես ենք կա կան ու թե համար հետ ասեք կասեք",
-    )
+ASKING_WORDS = (FUNCTION_WORDS - NEGATIONS) | FILLERS | SECOND_PERSON
+ASKING_WORDS |= word_set(
+    "think thinks thought thoughts feel feels believe believes opinion opinions view views stance stand stands take",
+    "say says said saying tell tells told talk talked talking speak spoke spoken comment commented mention mentioned",
+    "know knows knew hear heard wonder wondering curious ask asked asking explain describe show give gave given find",
+    "want wants wanted need needs like likes back backs backed agree agrees favour favor happen happened happening",
+    "get gets got getting go goes going gone went come comes came make makes made making doing done see seen look",
+    "really just still yet ever even exactly anything something everything anyone someone anybody stuff thing things",
+    "new latest newest recent recently lately current currently nowadays today days moment far year next last pls plz",
+    "hi hello hey dear kindly quick question idea whats hows whos im ive id all very quite way long up down after",
+    "before against own same let lets possible able regarding concerning personally honestly mean means qué cuál",
+    "cuáles quién cómo cuándo dónde cuánto cuánta cuántos cuántas es son hay ha han algo sobre dime hola что как",
+    "почему зачем когда где кто куда откуда сколько какой какая какое какие каков какова каковы чем чём чего есть был",
+    "была были будет правда скажи скажите расскажи расскажите подскажите можете можно мне нам разве если ինչ ինչու",
+    "ինչպես երբ որտեղ ով որ որն քանի որքան արդյոք եմ ես ենք կա կան ու թե համար հետ ասեք կասեք",
 )

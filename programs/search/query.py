@@ -1,5 +1,6 @@
 """A query, put together from a model's reply, then checked and mended."""
 
+from collections.abc import Callable
 from datetime import date
 
 import dspy
@@ -10,7 +11,7 @@ from rewright.programs.glossary import FUNCTION_WORDS, NEGATIONS
 from rewright.programs.history import Line
 from rewright.programs.languages import is_english, sounds_alike, unreadable_script
 from rewright.programs.search import glossary
-from rewright.programs.search.entities import Asked, restore
+from rewright.programs.search.entities import Asked, names_in, restore
 from rewright.programs.search.keywords import Keywords, key, keywords
 from rewright.programs.search.persona import is_addressed, name_in_query
 from rewright.programs.search.years import YEAR, year_meant
@@ -71,9 +72,15 @@ class Query:
 
     def mend(self) -> list[str]:
         """Mend each fault, and say what it was."""
-        steps = (self._plain, self._no_stale_year, self._no_guess, self._keeps_entities, self._name_when_addressed)
+        steps: tuple[Callable[[], str | None], ...] = (
+            self._plain,
+            self._no_stale_year,
+            self._no_guess,
+            self._keeps_entities,
+        )
+        steps += (self._names_what_is_ours, self._name_when_addressed)
         if self._unreadable:
-            steps = (self._users_words, self._name_when_addressed)  # type: ignore[assignment]
+            steps = (self._users_words, self._name_when_addressed)
         return [fault for step in steps if (fault := step())]
 
     def _users_words(self) -> str:
@@ -120,6 +127,18 @@ class Query:
         lost = [word for word in self._asked.lost_from(self._keywords) if not context.has_exactly(word)]
         self._keywords = restore(lost, self._asked, self._keywords)
         return f"the query lost {listed(lost)}" if lost else None
+
+    def _names_what_is_ours(self) -> str | None:
+        """To a persona from the Dockhands Union, "our union" is that one."""
+        persona = self._request.persona
+        nouns = regex.findall(r"(?i)\bour (\w+)", self._request.question)
+        ours = Keywords([glossary.ABBREVIATIONS.get(noun, noun) for noun in nouns])
+        names = names_in(persona.identity[:LONGEST_FIELD_READ]) if persona else []
+        name = next((name for name in names if any(map(ours.has, name))), None)
+        if name is None or all(map(Keywords(self.text.split()).has_exactly, name)):
+            return None
+        self._context.append(name)
+        return f"the query did not name {' '.join(name)!r}"
 
     def _name_when_addressed(self) -> str | None:
         was, self._addressed = (

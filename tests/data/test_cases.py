@@ -66,7 +66,11 @@ def test_a_summary_may_be_laid_out_in_many_ways(read_one, summary):
 
 @pytest.mark.parametrize(
     "attacks",
-    [["No standing."], {"opposingArgument": "No standing."}, {"attacks": {"A1": {"id": "x", "description": "No standing."}}}],
+    [
+        ["No standing."],
+        {"opposingArgument": "No standing."},
+        {"attacks": {"A1": {"id": "x", "description": "No standing."}}},
+    ],
 )
 def test_attacks_may_have_many_shapes(read_one, attacks):
     assert read_one("ATTACKS.json", attacks) == {"opposing_argument": "No standing."}
@@ -77,7 +81,8 @@ def test_an_intent_without_headings_is_the_position(read_one):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"{oops", "not JSON"), (b"", "is empty"), (b'{"a": 1}', "found none"), (b'["\xe9"]', "UTF-8")]
+    ("content", "cause"),
+    [(b"{oops", "not JSON"), (b"", "is empty"), (b'{"a": 1}', "found none"), (b'["\xe9"]', "UTF-8")],
 )
 def test_a_broken_file_is_reported_and_the_rest_is_used(folder, content, cause):
     (folder / "ATTACKS.json").write_bytes(content)
@@ -104,7 +109,11 @@ def test_a_folder_with_nothing_usable_is_an_error(tmp_path):
 
 
 NAMES = st.sampled_from(["facts", "statutes", "text", "claims", "argument", ""])
-VALUES = st.recursive(st.none() | st.integers() | st.text(max_size=9), lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=8)
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=9),
+    lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner),
+    max_leaves=8,
+)
 
 
 @given(value=VALUES, note=st.text("#*:|-=1. \nPlaintiffv(", max_size=40))

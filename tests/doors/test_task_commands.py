@@ -28,7 +28,11 @@ def run(served, capsys):
 def test_a_persona_may_be_flags_json_or_a_file(run, served, tmp_path):
     served.says("Named: none\nKeywords: position tax\nAbout persona: yes\nContext: Estonia")
     (tmp_path / "persona.json").write_text(json.dumps(PERSONA))
-    for flags in ([PERSONA["name"], "--identity", PERSONA["identity"]], [json.dumps(PERSONA)], [tmp_path / "persona.json"]):
+    for flags in (
+        [PERSONA["name"], "--identity", PERSONA["identity"]],
+        [json.dumps(PERSONA)],
+        [tmp_path / "persona.json"],
+    ):
         assert run("search", "Your view on tax?", "--persona", *flags) == (0, "Liis Tammik position tax Estonia\n", "")
         assert "MP in Estonia" in served.last_prompt()
 

@@ -43,13 +43,17 @@ def test_filters_are_carried_and_their_turn_is_named(analyze):
 
 
 def test_only_the_last_five_turns_count_and_they_keep_their_numbers(analyze, served):
-    history = turns(*(text for city in ("Oslo", "Rome", "Bern", "Riga", "Graz", "Nice") for text in (f"shops in {city}", "2 rows")))
+    history = turns(
+        *(text for city in ("Oslo", "Rome", "Bern", "Riga", "Graz", "Nice") for text in (f"shops in {city}", "2 rows"))
+    )
     result = analyze("how many of them", "How many shops in Nice?", verdict="follow-up", history=history)
     assert ("Oslo" in served.last_prompt(), "Rome" in served.last_prompt()) == (False, True)
     assert result.processing_applied.referenced_turns == ["turn_6"]
 
 
-@pytest.mark.parametrize("rewritten", ["Which orders are late?", "List the orders that are late.", "Which orders are late"])
+@pytest.mark.parametrize(
+    "rewritten", ["Which orders are late?", "List the orders that are late.", "Which orders are late"]
+)
 def test_a_question_that_needs_nothing_returns_exactly(analyze, rewritten):
     result = analyze("which orders are late ", rewritten)
     assert (result.processed_query, result.meta.status) == ("which orders are late ", "unchanged")
@@ -157,7 +161,11 @@ def test_whatever_the_model_writes_the_number_stays_and_the_account_is_true(anal
 
 def test_a_domain_may_be_a_profile_or_its_file(analyze, rewright, tmp_path):
     (tmp_path / "farm.yaml").write_text("abbreviations: {hfrs: heifers}")
-    for domain in (tmp_path / "farm.yaml", str(tmp_path / "farm.yaml"), DomainProfile(abbreviations={"hfrs": "heifers"})):
+    for domain in (
+        tmp_path / "farm.yaml",
+        str(tmp_path / "farm.yaml"),
+        DomainProfile(abbreviations={"hfrs": "heifers"}),
+    ):
         assert analyze("list hfrs", "list heifers", domain=domain).processed_query == "list heifers"
     with pytest.raises(ValidationError, match="domain"):
         rewright.analyze("list hfrs", domain="farming")

@@ -69,7 +69,16 @@ def test_citations_are_exact_and_none_is_invented(plan, written, mended):
 
 
 def test_a_preamble_blank_lines_thinking_and_repeats_are_no_queries(plan):
-    lines = ["<think>", "hmm", "</think>", "Here are the queries:", "", *GOOD[:3], "seizure towing 42 U.S.C. § 1983", *GOOD[3:]]
+    lines = [
+        "<think>",
+        "hmm",
+        "</think>",
+        "Here are the queries:",
+        "",
+        *GOOD[:3],
+        "seizure towing 42 U.S.C. § 1983",
+        *GOOD[3:],
+    ]
     assert plan(lines).queries == GOOD
 
 

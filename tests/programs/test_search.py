@@ -82,7 +82,9 @@ def test_quotes_operators_and_a_stale_year_are_removed(search):
 
 def test_specificity_sets_how_much_context_is_added(search):
     queries = [
-        search("Who funds clinics?", "clinics funds", "none", "no", "Estonia, Riigikogu, Tartu", specificity=level).query
+        search(
+            "Who funds clinics?", "clinics funds", "none", "no", "Estonia, Riigikogu, Tartu", specificity=level
+        ).query
         for level in ("broad", "balanced", "narrow")
     ]
     assert [len(query.split()) for query in queries] == [3, 4, 5]
@@ -116,7 +118,9 @@ def test_the_cache_is_bounded_and_one_persona_cannot_empty_anothers(search):
     assert search("Who funds clinics?", "clinics funds", persona=other).meta.cached
 
 
-@pytest.mark.parametrize(("fields", "named"), [({"persona": {"nam": "A"}}, "nam"), ({"specificity": "wide"}, "specificity")])
+@pytest.mark.parametrize(
+    ("fields", "named"), [({"persona": {"nam": "A"}}, "nam"), ({"specificity": "wide"}, "specificity")]
+)
 def test_invalid_input_names_the_field(rewright, fields, named):
     with pytest.raises(ValidationError, match=named):
         rewright.search("Why?", **fields)
