@@ -11,17 +11,15 @@ import dspy
 
 from rewright.programs.analyze.analysis import Analysis
 from rewright.programs.analyze.confidence import SMALL_FIXES
+from rewright.programs.analyze.grammar import grammar_for
+from rewright.programs.analyze.options import filled
 from rewright.programs.base import Program
 from rewright.programs.gate import is_pleasantry
-from rewright.programs.languages import scripts_in, unreadable_script
+from rewright.programs.languages import unreadable_script
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
 
 TOKENS_BESIDE_THE_QUESTION = 220
-GRAMMAR = r"""root ::= "Verdict: " (("clear" | "follow-up") rest | ("vague" | "incomplete" | "subjective") rest options)
-rest ::= "\nRewritten: " opening [^\n]* "\nKind: " ("records" | "numbers") ", " intent ", " ("simple" | "medium" | "complex")
-intent ::= "list" | "aggregate" | "compare" | "calculate" | "search" | "export"
-options ::= "\nOptions:" ("\n" [^\n|]{2,40} " | " [^\n|]{4,140}){3}"""
 
 
 class Analyze(Program):
@@ -37,9 +35,10 @@ class Analyze(Program):
         if (skipped := super().without_model(request)) is not None:
             return skipped
         analysis = Analysis(request)
-        if analysis.doubt and analysis.doubt.readings:
-            return analysis.asked_back(analysis.doubt.reason, list(analysis.doubt.readings), SMALL_FIXES[1])
-        script = unreadable_script(request.query)
+        doubt, script = analysis.doubt, unreadable_script(request.query)
+        if doubt and (doubt.readings or (script and doubt.certain)):
+            readings = list(doubt.readings) or filled([], analysis.question, analysis.domain)
+            return analysis.asked_back(doubt.reason, readings, SMALL_FIXES[1])
         return analysis.own_words("fallback", f"the model cannot read {script.title()}") if script else None
 
     def model_inputs(self, request: AnalyzeRequest) -> dict[str, Any]:
@@ -55,10 +54,7 @@ class Analyze(Program):
         return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
 
     def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
-        # A small model drifts into English unless it starts in the question's own script.
-        is_latin = scripts_in(request.query.strip()[:1]) <= {"LATIN"}
-        grammar = GRAMMAR + ("\nopening ::= [^\\n]" if is_latin else "\nopening ::= [^\\x00-\\x7F]")
-        return super().engine_options(request) | {"grammar": grammar, "logprobs": True}
+        return super().engine_options(request) | {"grammar": grammar_for(request.query), "logprobs": True}
 
     def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
         return Analysis(request).review(reply)

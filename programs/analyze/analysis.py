@@ -100,13 +100,13 @@ class Analysis:
         fault = "the model gave too few options" if len(readings) > len(given) else None
         if verdict not in REASONS:
             fault = "the model did not ask about a question that cannot be run"
-        sure = confidence(bands.SMALL_FIXES, 1 if self.doubt and not fault else certainty(reply, lines=1))
+        sure = confidence(bands.SMALL_FIXES, 1 if self.doubt and not fault else certainty(reply, "Verdict"))
         return self.asked_back(self.doubt.reason if self.doubt else REASONS[verdict], readings, sure, fault)
 
     def _rewriting(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
         chosen = read_classes(reply.kind)
         written = reply.rewritten[:LONGEST_REPLY_READ]
-        edits = self._edits(bare_line(written))
+        edits = self._edits(self.conversation.without_row_counts(bare_line(written), self.question))
         fault = edits.fault()
         if fault and "\n" in written and (inside := unwrap(written, lambda text: not self._edits(text).fault())):
             edits = self._edits(inside)
@@ -114,11 +114,12 @@ class Analysis:
             return self.own_words("fallback", fault, chosen)
         elif fault:
             edits = self._edits(edits.only_respelt())
-        if self.conversation.has_a_subject and not edits.carried and cannot_stand_alone(edits.rewrite.text):
+        needs_context = cannot_stand_alone(edits.rewrite.text) or (verdict == "follow-up" and self.note == FOLLOW_UP)
+        if self.conversation.has_a_subject and needs_context and not edits.carried:
             return self.own_words("fallback", fault or "the model did not say what the question refers to", chosen)
         if edits.is_only_a_rewording:
             edits = self._edits(self.question)
-        return self._processed(edits, chosen, fault, certainty(reply, lines=3))
+        return self._processed(edits, chosen, fault, certainty(reply, "Verdict", "Rewritten", "Kind"))
 
     def _processed(self, edits: Edits, chosen: Classes | None, fault: str | None, sure: float) -> dspy.Prediction:
         text, defaults = self.domain.with_defaults(edits.rewrite.text)
@@ -130,10 +131,12 @@ class Analysis:
             fault = f"the wording makes the class {classes.query_category}, {classes.intent}"
         applied = self._applied(edits, defaults)
         band = bands.ASSUMPTIONS if defaults or edits.carried or edits.new else bands.SMALL_FIXES
+        if edits.carried and edits.still_points:
+            band, sure = bands.DOUBTFUL, sure / 2
         outcome: dict[str, Any] = {"status": "repaired" if fault else "ok", "reason": fault}
         if text == self.original:
             band = bands.CLEAR
-            outcome = outcome if fault else {"status": "unchanged", "reason": "the question needs nothing"}
+            outcome = {"status": "unchanged", "reason": "; ".join(filter(None, ("the question needs nothing", fault)))}
         return dspy.Prediction(
             needs_clarification=False,
             original_query=self.original,

@@ -33,6 +33,8 @@ def checked_classes(chosen: Classes | None, question: str, *, filtered: bool = F
         category = "AGGREGATE"
     elif is_english(question) and not glossary.MAY_ASK_FOR_A_NUMBER.search(glossary.PICKS_RECORDS.sub("", question)):
         category = "DETAIL"
+    if is_english(question) and intent in glossary.GROUNDS and not glossary.GROUNDS[intent].search(question):
+        intent = "list"
     if category == "AGGREGATE" and intent in ("list", "search"):
         intent = "aggregate"
     elif category == "DETAIL" and intent == "aggregate":

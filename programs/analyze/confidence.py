@@ -6,23 +6,28 @@ import dspy
 
 CLEAR, SMALL_FIXES, ASSUMPTIONS, DOUBTFUL = (0.95, 0.99), (0.85, 0.94), (0.70, 0.84), (0.40, 0.69)
 UNCHECKED = 0.3
-LEAST_CERTAINTY = 0.5
+LEAST_CERTAINTY = 0.3
 _CERTAINTY_OF_A_SERVED_MODEL = 0.75
 
 
 def confidence(band: tuple[float, float], certainty: float) -> float:
-    if certainty < LEAST_CERTAINTY or band == DOUBTFUL:
-        band, share = DOUBTFUL, certainty
+    if certainty < LEAST_CERTAINTY:
+        band, share = DOUBTFUL, certainty / LEAST_CERTAINTY
     else:
         share = (certainty - LEAST_CERTAINTY) / (1 - LEAST_CERTAINTY)
     return round(band[0] + share * (band[1] - band[0]), 3)
 
 
-def certainty(reply: dspy.Prediction, *, lines: int) -> float:
-    """The probability of the least likely token in a reply's first lines. Only an embedded model reports it."""
-    lowest, text = 0.0, ""
-    tokens = (reply.get("logprobs") or {}).get("content") or []
+def certainty(reply: dspy.Prediction, *labels: str) -> float:
+    """The probability of the least likely word in some lines of a reply. Only an embedded model reports it.
+
+    The line's first word and the complexity are left out: there, several choices are equally right.
+    """
+    lowest, line = 0.0, ""
+    tokens = reply.get("logprobs") or ()
     for token in tokens:
-        if text.count("\n") < lines:
-            lowest, text = min(lowest, token["logprob"]), text + token["token"]
+        is_free_choice = line == "Rewritten:" or (line.startswith("Kind") and line.count(",") > 1)
+        if line.startswith(labels) and any(map(str.isalnum, token.token)) and not is_free_choice:
+            lowest = min(lowest, token.logprob)
+        line = (line + token.token).rpartition("\n")[2]
     return exp(lowest) if tokens else _CERTAINTY_OF_A_SERVED_MODEL

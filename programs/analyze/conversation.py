@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import regex
+
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.gate import is_pleasantry
 from rewright.programs.history import labelled, window
@@ -9,6 +11,7 @@ from rewright.programs.words import Vocabulary, Word, words
 from rewright.signatures.common import Turn
 
 TURNS_THAT_COUNT = 5
+_ROW_COUNT = regex.compile(r"\d+(?:,\d{3})*")
 
 
 class Conversation:
@@ -35,6 +38,14 @@ class Conversation:
     @property
     def names_someone(self) -> bool:
         return any(word.is_name or word.key == "s" for said in self._said.values() for word in said)
+
+    def without_row_counts(self, text: str, question: str) -> str:
+        """ "How many of the 66 bookings": that 66 was the size of an answer, and would be read as a filter."""
+        asked = " ".join([question, *(line.text for line in self.lines if line.speaker == "user")])
+        answers = (_ROW_COUNT.match(line.text) for line in self.lines if line.speaker == "assistant")
+        for count in {found[0] for found in answers if found and found[0] not in asked}:
+            text = regex.sub(rf"\b(the|those|these) {regex.escape(count)} ", r"\1 ", text)
+        return text
 
     def for_the_model(self) -> list[str]:
         return labelled(self.lines)

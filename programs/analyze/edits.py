@@ -50,6 +50,10 @@ class Edits:
         slang = any(word.key in glossary.SLANG and word not in self.rewrite.in_rewrite for word in self.rewrite.asked)
         return not (self.respelt or self.carried or self.dropped or self.new or self.completes_a_fragment or slang)
 
+    @property
+    def still_points(self) -> bool:
+        return any(word.key in ("ones", "them", "these", "it") for word in self.rewrite.written)
+
     def fault(self) -> str | None:
         """Why the rewrite cannot be trusted, or None if it passes every check."""
         if self._too_many:

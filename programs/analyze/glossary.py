@@ -97,3 +97,13 @@ BOUNDS = (
     word_set("next coming"),
 )
 SETS_A_BOUND = frozenset().union(*BOUNDS)
+# An English question has one of these intents only if it has a sign of it. A count or an average is no calculation.
+GROUNDS = {
+    "calculate": regex.compile(
+        r"(?i)\b(?:calcul\w+|compute|work out|percent\w*|share of|ratios?|rates?|proportion|fraction|growth|grow|grew"
+        r"|margins?|change|difference|increase|decrease|profit|minus|divided|times|worth|value|would|tax\w*)\b|%"
+    ),
+    "search": regex.compile(
+        r"(?i:\b(?:find|search|look|locate|where|named|called|contain\w*|mention\w*)\b)|[\"“]|\d{3}| \p{Lu}"
+    ),
+}
