@@ -13,7 +13,7 @@ from rewright.signatures.plan import texts_in
 _CITED = regex.compile(
     r"(?:§|\b(?:USC|CFR|ILCS|(?i:rule|section|article|art|title|code|stat|ст))\b\.?"
     r"|\b\p{Lu}\p{L}{0,4}\.(?:\dd|\dth)?) ?"
-    r"(\d[\d.:-]*\d|\d)|\bv\. (\p{Lu}\w+)"
+    r"(\d[\w.:-]*\w|\d)|\bv\. (\p{Lu}\w+)"
 )
 
 

@@ -47,7 +47,7 @@ class Program(dspy.Module):
         return self.own_words(request, "unchanged", reason) if reason else None
 
     def engine_options(self, request: Any) -> dict[str, Any]:
-        """What an embedded model is held to. A task may add a `grammar`, and ask for `logprobs`."""
+        """What an embedded model is held to. A task may add a `grammar` and `banned` words, and ask for `logprobs`."""
         return {"max_tokens": self.reply_tokens(request)}
 
     def cache_key(self, request: Any) -> tuple[str, str] | None:

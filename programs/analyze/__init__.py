@@ -11,8 +11,9 @@ import dspy
 
 from rewright.programs.analyze.analysis import Analysis
 from rewright.programs.analyze.confidence import SMALL_FIXES
-from rewright.programs.analyze.grammar import grammar_for
+from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
 from rewright.programs.analyze.options import filled
+from rewright.programs.analyze.signs import FOLLOW_UP
 from rewright.programs.base import Program
 from rewright.programs.gate import is_pleasantry
 from rewright.programs.languages import unreadable_script
@@ -54,7 +55,9 @@ class Analyze(Program):
         return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
 
     def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
-        return super().engine_options(request) | {"grammar": grammar_for(request.query), "logprobs": True}
+        options = super().engine_options(request) | {"grammar": grammar_for(request.query), "logprobs": True}
+        is_a_follow_up = Analysis(request).note == FOLLOW_UP
+        return options | ({"banned": banned_in_a_follow_up(request.query)} if is_a_follow_up else {})
 
     def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
         return Analysis(request).review(reply)

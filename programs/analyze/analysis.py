@@ -10,6 +10,7 @@ from rewright.programs.analyze.confidence import certainty, confidence
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.analyze.edits import Edits
+from rewright.programs.analyze.filters import with_lost_filters
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
 from rewright.programs.checks import cannot_stand_alone, listed
@@ -114,6 +115,9 @@ class Analysis:
             return self.own_words("fallback", fault, chosen)
         elif fault:
             edits = self._edits(edits.only_respelt())
+        text, lost = with_lost_filters(edits.rewrite.text, self.question, self.conversation, self.domain)
+        if lost:
+            edits, fault = self._edits(text), f"the rewrite lost {lost!r}"
         needs_context = cannot_stand_alone(edits.rewrite.text) or (verdict == "follow-up" and self.note == FOLLOW_UP)
         if self.conversation.has_a_subject and needs_context and not edits.carried:
             return self.own_words("fallback", fault or "the model did not say what the question refers to", chosen)

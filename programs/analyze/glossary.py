@@ -2,7 +2,7 @@
 
 import regex
 
-from rewright.programs.glossary import FILLERS, GLUE, ORDINALS, REQUEST_VERBS, word_set
+from rewright.programs.glossary import AUXILIARIES, FILLERS, GLUE, ORDINALS, REQUEST_VERBS, word_set
 
 COMMANDS = REQUEST_VERBS | word_set(
     "get fetch pull display return retrieve look search count calculate compute export download sort rank name sum",
@@ -40,6 +40,8 @@ PERSONS = word_set("he him his she her hers")
 POSSESSIVES = word_set("his her its their them those these его её ее их")
 POINTS_BACK = word_set("one ones those these them em instead ellos ellas них ними 其")
 OPENS_A_CLAUSE = word_set("and but or that who which whose where when if with for after before since than y и")
+NOT_IN_A_FILTER = AUXILIARIES | word_set("we i you please pls")
+REPLACES = regex.compile(r"(?i)\b(?:instead|what about|how about|and those|same|other|but)\b")
 ALWAYS_VAGUE = word_set("stuff things")
 JUDGEMENTS = word_set(
     "good bad best worst better worse top great poor important interesting unusual strange odd successful success",
@@ -74,6 +76,7 @@ NAMES_ITS_INTENT = {
     "export": regex.compile(
         r"(?i)^\W*(?:please )?(?:export|download)\b|\b(?:to|as|into) (?:an? )?(?:csv|excel|xlsx)\b"
     ),
+    "search": regex.compile(r"(?i)^\W*(?:please )?(?:search|look up)\b"),
     "compare": regex.compile(r"(?i)^\W*(?:please )?compare\b"),
     "calculate": regex.compile(r"(?i)^\W*(?:please )?(?:calculate|what (?:is the )?(?:percent|percentage|ratio))\b"),
 }

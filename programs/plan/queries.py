@@ -18,6 +18,7 @@ from rewright.signatures.plan import MOST_QUERIES, PlanRequest, texts_in
 LONGEST_QUERY = 300
 TOPIC_WORDS = 8
 _OPERATOR = regex.compile(r"(?i:\b(?:site|filetype|inurl):\S+|\b(?:intitle|intext):)|\b(?:AND|OR)\b|[\"“”*`]")
+_ECHOED_ANGLE = regex.compile(r"(?i)\(?\b(?:their argument|our position|another aspect)\b\)?:?")
 _NOT_A_QUERY = regex.compile(r":$|^[\[\]{}`]|^</?\w+>")
 _ANGLES = [
     "overview",
@@ -55,12 +56,13 @@ class Queries:
         """Keep those of a model's lines that are queries, without what it invented."""
         for line in lines[: 3 * MOST_QUERIES]:
             query = " ".join(_OPERATOR.sub(" ", bare_line(line[: 2 * LONGEST_QUERY].rstrip(","))).split())
+            query = " ".join(_ECHOED_ANGLE.sub(" ", query).split())
             if _NOT_A_QUERY.search(query) or len(query) > LONGEST_QUERY:
                 self._fault("a line was no query")
             elif not self._add(self._with_true_authorities(query)):
                 self._fault("a query was empty or repeated")
             elif query != line:
-                self._fault("a query had list marks, quotes or operators")
+                self._fault("a query had labels, list marks, quotes or operators")
 
     def complete(self) -> None:
         """Cover what is missing, and end with exactly `count` queries."""
@@ -71,11 +73,12 @@ class Queries:
         if missing := [statute for statute in self._packet.statutes if not self._cites(statute, self.texts)]:
             self._fault(f"no query cited {listed(missing)}")
         for statute in missing:
-            self._cover(statute, f"{statute} {self._topic}", exact=True)
+            self._cover(statute, f"{statute} {self._topic}", joins=False)
         for element in self._elements:
             if not any(map(element.is_in, self.texts)):
                 self._fault(f"no query covered {element.name}")
-                self._cover(element.words, self._formed(element), exact=not element.phrases)
+                self._cover(element.words, self._formed(element), joins=not element.phrases)
+        self.texts = [f"{query} {self._topic}".strip() if self._is_only_a_name(query) else query for query in self.texts]
         further = self._further_queries()
         while len(self.texts) < count:
             self._fault("there were too few queries")
@@ -108,17 +111,17 @@ class Queries:
         yield from (f"{topic} {angle}" for angle in (f"latest {year}", *_ANGLES))
         yield from (f"{topic} {earlier}" for earlier in range(year, year - 10 * MOST_QUERIES, -1))
 
-    def _cover(self, words: str, own_query: str, *, exact: bool) -> None:
-        """A name or citation joins a query that has room. A sentence takes the place of one that covers nothing."""
+    def _cover(self, words: str, own_query: str, *, joins: bool) -> None:
+        """A name `joins` a query. Anything else takes the place of one that covers nothing, if there is one."""
         if len(self.texts) < self._request.count and self._add(own_query):
             return
         spare = self._spare()
-        if spare is not None and not exact:
+        if spare is not None and not joins:
             self.texts[spare] = own_query
             return
         places = range(len(self.texts))
         place = spare if spare is not None else min(places, key=lambda place: len(self.texts[place]))
-        self.texts[place] = f"{words} {self.texts[place]}" if exact else f"{self.texts[place]} {words}"
+        self.texts[place] = f"{words} {self.texts[place]}"
 
     def _spare(self) -> int | None:
         """The last query that covers nothing which the others do not."""
@@ -127,6 +130,10 @@ class Queries:
             if covered[place] <= set().union(*covered[:place], *covered[place + 1 :]):
                 return place
         return None
+
+    def _is_only_a_name(self, query: str) -> bool:
+        """A court alone is no search."""
+        return query in (self._packet.circuit, self._packet.jurisdiction)
 
     def _covered_by(self, query: str) -> set[str | Element]:
         return {*self._citations.cited_in(query), *(element for element in self._elements if element.is_in(query))}

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import threading
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,11 @@ class EmbeddedEngine:
             "max_tokens": config.max_tokens or DEFAULT_REPLY_TOKENS,
             "stop": list(config.stop),
         }
-        if grammar := (config.extensions or {}).get("grammar"):
-            body["grammar"] = grammar
+        limits: Mapping[str, Any] = config.extensions or {}
+        if "grammar" in limits:
+            body["grammar"] = limits["grammar"]
+        if "banned" in limits:
+            body["logit_bias"] = [[word, False] for word in limits["banned"]]
         if config.logprobs is not None:
             body |= {"logprobs": True, "top_logprobs": max(config.logprobs, 1)}
         with self._busy:
