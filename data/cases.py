@@ -45,6 +45,7 @@ _FIELDS = {
         "summaries": r"(?:\w+ )?summary|description|abstract",
     },
 }
+_EXPECTED = ("case_summary.md", "INTENT.md", "ATTACKS.json")
 _ITEM_TEXT = ("citation", "cite", "statute", "text", "fact", "claim", "name", "title", "description")
 _OURS = re.compile(r"(?i)\(?\b(?:our client|client)\b\)?")
 _END_OF_A_NAME = re.compile(r"\(|;| [-–—] |, (?:an?|the|who|which|our) ")
@@ -64,12 +65,15 @@ def read_case(folder: str | Path) -> Case:
         raise DataError(f"{str(folder)[:200]} is not a folder")
     found: dict[str, list[str]] = defaultdict(list)
     unused: list[str] = []
-    for path in _case_files(folder, unused):
+    paths = _case_files(folder, unused)
+    for path in paths:
         try:
             for field, text in _read(path):
                 found[field].append(text)
         except DataError as error:
             unused.append(str(error))
+    names = {path.name.lower() for path in paths}
+    unused += [f"{folder} has no {name}" for name in _EXPECTED if name.lower() not in names]
     if not found:
         raise DataError(f"{folder} holds nothing usable: {'; '.join(unused[:5])}")
     return Case(_packet({field: list(dict.fromkeys(texts)) for field, texts in found.items()}, unused), unused)
@@ -91,11 +95,6 @@ def _case_files(folder: Path, unused: list[str]) -> list[Path]:
         for name in sorted(names):
             if name.lower() in paths and Path(place, name).is_file():
                 paths[name.lower()].append(Path(place, name))
-    unused += [
-        f"{folder} has no {name}"
-        for name in ("case_summary.md", "INTENT.md", "ATTACKS.json")
-        if not paths[name.lower()]
-    ]
     if len(paths["metadata.json"]) > MOST_DOCUMENTS:
         raise DataError(f"{folder} has over {MOST_DOCUMENTS:,} documents; name one case's folder")
     return [path for kind in paths.values() for path in kind]

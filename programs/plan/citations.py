@@ -19,6 +19,7 @@ _FORMS = (
 _CITATION = regex.compile(rf"(?<![\w.])(?:{'|'.join(_FORMS)})")
 _PARTS = regex.compile(r"\d+|\p{L}+")
 _ONLY_A_LABEL = regex.compile(rf"^(?:§+|{_LABEL}) ?")
+LONGEST_RESPELT = 100
 _HELD = 0xF0000
 
 
@@ -33,7 +34,7 @@ class Citations:
     def cited_in(self, query: str) -> set[str]:
         """The statutes that a query has, to the letter."""
         cited = set()
-        for statute in self._statutes:
+        for statute in [statute for statute in self._statutes if statute in query]:
             query, found = regex.subn(rf"(?<!\w){regex.escape(statute)}(?![\w(])", " ", query)
             cited |= {statute} if found else set()
         return cited
@@ -69,7 +70,9 @@ class Citations:
 
 def _any_spelling(citation: str, *, whole: bool = True) -> regex.Pattern[str]:
     """Matches the same letters and numbers, whatever their case and the marks between them."""
-    parts = _PARTS.findall(citation) or [regex.escape(citation)]
+    parts = _PARTS.findall(citation)
+    if not parts or len(citation) > LONGEST_RESPELT:
+        return regex.compile(regex.escape(citation))
     pattern = ""
     for before, part in zip(["", *parts], parts, strict=False):
         between_numbers = before.isdigit() and part.isdigit()

@@ -49,6 +49,7 @@ class Queries:
         self._request, self._packet = request, Packet(request)
         self._citations = Citations(self._packet.statutes, self._packet.source)
         self._elements = self._packet.elements()
+        self._covered: dict[str, set[str | Element]] = {}
         self.texts: list[str] = []
         self.faults: list[str] = []
 
@@ -136,10 +137,13 @@ class Queries:
         return query in (self._packet.circuit, self._packet.jurisdiction)
 
     def _covered_by(self, query: str) -> set[str | Element]:
-        return {*self._citations.cited_in(query), *(element for element in self._elements if element.is_in(query))}
+        if query not in self._covered:
+            elements = (element for element in self._elements if element.is_in(query))
+            self._covered[query] = {*self._citations.cited_in(query), *elements}
+        return self._covered[query]
 
     def _cites(self, statute: str, queries: list[str]) -> bool:
-        return any(statute in self._citations.cited_in(query) for query in queries)
+        return any(statute in self._covered_by(query) for query in queries)
 
     def _with_true_authorities(self, query: str) -> str:
         def true_circuit(found: regex.Match[str]) -> str:
