@@ -4,16 +4,18 @@ Capitals cannot be trusted to mark a name, and a small model's list of names has
 every word counts as a possible name, unless it is a word that people ask with.
 """
 
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 import regex
 
-from rewright.programs.glossary import AUXILIARIES, NEGATIONS, PERSONAL_PRONOUNS
+from rewright.programs.glossary import AUXILIARIES, NEGATIONS, PERSONAL_PRONOUNS, word_set
 from rewright.programs.languages import in_latin_letters, is_english, scripts_in, sounds_alike
 from rewright.programs.search import glossary
 from rewright.programs.search.keywords import Keywords, key, keywords
 
 MOST_WORDS_KEPT_WHOLE = 14
+MOST_REFERENTS = 2
+_PRONOUNS = PERSONAL_PRONOUNS | word_set("él ella он она они его её ее 他 她")
 _SENTENCE = regex.compile(r"(?<=[.!?։。！？:])\s+|\n")
 _BEFORE_A_NAME = {"did", "does", "has", "told", "asked", "met", "with"} | glossary.TITLES | glossary.ROLES
 _AFTER_A_NAME = {"said", "says", "told", "thinks", "promised", "announced", "claims", "claimed", "wants"}
@@ -29,6 +31,7 @@ class Asked:
         self.words = [word for sentence in sentences for word in sentence]
         self.english = is_english(question)
         self.in_question, self.in_conversation = Keywords(self.words), Keywords(keywords(conversation))
+        self._last_named = _names_in_an_answer(conversation.rpartition("\n")[2])
         self._uses_capitals = question.lstrip()[:1].isupper()
         claimed = [word for entity in _ENTITY_SEPARATOR.split(named_by_model) for word in keywords(entity)]
         self._claimed = [word for word in claimed if not _is_small(word) and key(word) != "none"]
@@ -40,8 +43,11 @@ class Asked:
         """The question's words that the query must have and has not, in the question's order."""
         found = Keywords(query)
         lost = self._lost_in_english(found) if self.english else self._lost_in_translation(query, found)
-        if any(key(word) in PERSONAL_PRONOUNS | {"it"} for word in self.words):
+        if any(key(word) in _PRONOUNS for word in takewhile(lambda word: word not in self.names, self.words)):
             referents = [word for word in self._claimed if self.in_conversation.has_exactly(word)]
+            knows_who = any(map(self.in_conversation.has_exactly, self._new_names(query)))
+            if not (referents or knows_who) and len(self._last_named) <= MOST_REFERENTS:
+                referents = [word for name in self._last_named for word in name]
             lost += [word for word in referents if not _spelt_in(word, query, found)]
         return list(dict.fromkeys(lost))
 
@@ -59,6 +65,9 @@ class Asked:
         # A translation has new capitals of its own, so only one that follows a name is taken for a guess.
         said = [place for place, word in enumerate(query) if any(sounds_alike(word, name) for name in self.names)]
         return [query[place] for place in unknown if place - 1 in said and not self._sounds_asked(query[place])]
+
+    def _new_names(self, query: list[str]) -> list[str]:
+        return [word for word in query if word[0].isupper() and not self.in_question.has(word)]
 
     def _names_in(self, sentence: list[str]) -> list[str]:
         claimed = Keywords(self._claimed)
@@ -129,7 +138,7 @@ class Asked:
         return {place for start, length in starts if start >= 0 for place in large[start : start + length]}
 
 
-def names_in(text: str) -> list[list[str]]:
+def _names_in_an_answer(text: str) -> list[list[str]]:
     """The runs of capitalised words. A single one that only opens a sentence is no name."""
     names: list[list[str]] = []
     for found in _CAPITALISED_RUN.finditer(text):

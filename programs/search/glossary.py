@@ -74,6 +74,15 @@ ANYONE = regex.compile(
     r"|\bdo you (?:need|have to)\b"
 )
 
+POLITICIAN = regex.compile(
+    r"(?i)\b(?:member of|mp|deputy (?:in|of|from)|senator|minister|mayor|governor|council+or|congress\w*|parliament)\b"
+)
+INSIDE_THE_WORKPLACE = regex.compile(
+    r"(?i)\b(?:(?:our|the) (?:company|firm|club|team|squad|hospital|clinic|university|uni|campus|school|union|board"
+    r"|centre|center|lab|department|staff|ceo|cto|cfo|coo|coach|captain|dean|rector|provost|vice.chancellor|treasurer)"
+    r"|we)\b(?! of)"
+)
+
 RECENT = regex.compile(
     r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|current(?:ly)?|now|nowadays|today|tonight|yesterday|tomorrow|news"
     r"|upcoming|so far|these days|at the moment|at present|what['’]?s new|what is new|anything new|updates?"

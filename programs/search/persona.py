@@ -10,6 +10,8 @@ from rewright.programs.words import words
 from rewright.signatures.search import Persona
 
 IDENTITY_BYTES = 600
+MOST_WORDS_IN_A_NAME = 6
+_AFTER_THE_ROLE = regex.compile(r"\b(?:of|at|for) (?:the )?(\p{Lu}[\w&-]*(?: (?:of |de )?\p{Lu}[\w&-]*)*)")
 
 
 def described(persona: Persona | None) -> str:
@@ -28,6 +30,13 @@ def name_in_query(persona: Persona, *, latin: bool) -> list[str]:
     name = regex.sub(r"\([^()]*\)", "", persona.name).strip() or persona.name
     parts = keywords(in_latin_letters(name) if latin else name)
     return [part for part in parts if key(part) not in glossary.TITLES] or parts
+
+
+def workplace(persona: Persona) -> list[str]:
+    """The organisation that an identity names after its role. A politician's matters are the whole country's."""
+    role = persona.identity[:IDENTITY_BYTES].partition(". ")[0]
+    found = None if glossary.POLITICIAN.search(role) else _AFTER_THE_ROLE.search(role)
+    return found[1].split()[:MOST_WORDS_IN_A_NAME] if found else []
 
 
 def is_addressed(question: str, conversation: list[Line], model_says: bool) -> bool:

@@ -11,9 +11,9 @@ from rewright.programs.glossary import FUNCTION_WORDS, NEGATIONS
 from rewright.programs.history import Line
 from rewright.programs.languages import is_english, sounds_alike, unreadable_script
 from rewright.programs.search import glossary
-from rewright.programs.search.entities import Asked, names_in, restore
+from rewright.programs.search.entities import Asked, restore
 from rewright.programs.search.keywords import Keywords, key, keywords
-from rewright.programs.search.persona import is_addressed, name_in_query
+from rewright.programs.search.persona import is_addressed, name_in_query, workplace
 from rewright.programs.search.years import YEAR, year_meant
 from rewright.signatures.search import SearchRequest
 
@@ -78,7 +78,7 @@ class Query:
             self._no_guess,
             self._keeps_entities,
         )
-        steps += (self._names_what_is_ours, self._name_when_addressed)
+        steps += (self._name_when_addressed, self._names_the_workplace)
         if self._unreadable:
             steps = (self._users_words, self._name_when_addressed)
         return [fault for step in steps if (fault := step())]
@@ -128,14 +128,12 @@ class Query:
         self._keywords = restore(lost, self._asked, self._keywords)
         return f"the query lost {listed(lost)}" if lost else None
 
-    def _names_what_is_ours(self) -> str | None:
-        """To a persona from the Dockhands Union, "our union" is that one."""
-        persona = self._request.persona
-        nouns = regex.findall(r"(?i)\bour (\w+)", self._request.question)
-        ours = Keywords([glossary.ABBREVIATIONS.get(noun, noun) for noun in nouns])
-        names = names_in(persona.identity[:LONGEST_FIELD_READ]) if persona else []
-        name = next((name for name in names if any(map(ours.has, name))), None)
-        if name is None or all(map(Keywords(self.text.split()).has_exactly, name)):
+    def _names_the_workplace(self) -> str | None:
+        """To the founder of a firm, "the CTO" and "your plans" are that firm's. A small model gives only the country."""
+        persona, question = self._request.persona, self._request.question
+        is_inside = glossary.INSIDE_THE_WORKPLACE.search(question) or (self._addressed and bool(self._context))
+        name = workplace(persona) if persona and is_inside and self._request.specificity != "broad" else []
+        if all(map(Keywords(self.text.split()).has_exactly, name)):
             return None
         self._context.append(name)
         return f"the query did not name {' '.join(name)!r}"

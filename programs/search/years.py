@@ -15,4 +15,7 @@ def year_meant(question: str, today: date) -> str | None:
         return str(today.year - 1)
     if glossary.NEXT_YEAR.search(question):
         return str(today.year + 1)
-    return str(today.year) if glossary.RECENT.search(question) and not YEAR.search(question) else None
+    # A year in another sentence is background, and leaves "this week" its meaning.
+    sentences = regex.split(r"[.!?。]\s", question)
+    asks_for_news = any(glossary.RECENT.search(sentence) and not YEAR.search(sentence) for sentence in sentences)
+    return str(today.year) if asks_for_news else None

@@ -42,6 +42,20 @@ def test_filters_are_carried_and_their_turn_is_named(analyze):
     assert (result.processing_applied.referenced_turns, result.meta.status) == (["turn_1"], "ok")
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("How many of those invoices are late?", "How many of the invoices above 200 dollars from Acme are late?"),
+        ("How many of the 37 invoices above 200 dollars from Acme are late?", None),
+    ],
+)
+def test_a_narrowed_request_keeps_its_filters_and_no_row_count(analyze, written, expected):
+    history = turns("invoices above 200 dollars", "90 rows", "only from Acme", "37 rows")
+    result = analyze("how many of them are late", written, verdict="follow-up", history=history)
+    assert result.processed_query == (expected or written.replace("37 ", ""))
+    assert result.processing_applied.referenced_turns == ["turn_1", "turn_2"]
+
+
 def test_only_the_last_five_turns_count_and_they_keep_their_numbers(analyze, served):
     history = turns(
         *(text for city in ("Oslo", "Rome", "Bern", "Riga", "Graz", "Nice") for text in (f"shops in {city}", "2 rows"))

@@ -56,6 +56,18 @@ def test_no_name_is_lost_in_either_letter_case(search, name, lower):
     assert name in search(f"did {name} vote for the budget", "budget vote").query.split()
 
 
+def test_a_person_whom_a_pronoun_points_to_is_put_back(search):
+    history = [{"role": "assistant", "content": "The bill came from Ants Kuusk."}]
+    assert "Ants Kuusk" in search("How did he vote?", "vote", history=history).query
+    assert "Kuusk" not in search("Did Kaja keep her seat?", "Kaja keep seat", history=history).query
+
+
+def test_the_workplace_is_added_only_to_a_question_about_it(search):
+    founder = {"name": "Noor Hadi", "identity": "Founder of Sunwell Grid, a company in Estonia."}
+    assert "Sunwell Grid" in search("Where did the CTO study?", "CTO study", persona=founder).query
+    assert "Sunwell" not in search("Who sets tariffs?", "sets tariffs", persona=founder).query
+
+
 def test_a_first_name_gets_no_surname(search):
     assert search("Does Kaja back NATO?", "Kaja Kallas NATO support", "Kaja").query == "Kaja NATO support Estonia"
 

@@ -74,6 +74,27 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
     assert [had_to_prepare(), had_to_prepare()] == [True, False]
 
 
+def test_the_grammar_gives_each_task_a_reply_in_its_form(path):
+    rewright = Rewright(SMALLEST, artifact="none")
+    for task, request in (("search", {"question": "Who won?"}), ("analyze", {"query": "list late orders"})):
+        assert rewright.pipeline(task).run_showing_work(request)[1]
+    assert len(rewright.pipeline("plan").run_showing_work({"query": "tea", "count": 2})[1]["queries"]) == 2
+
+
+def test_a_banned_word_is_not_written(path):
+    lm = embedded_lm(path)
+    assert " Paris" not in lm("What is the capital of France?", max_tokens=12, banned=[" Paris"])[0]
+
+
+def test_a_script_that_the_model_cannot_read_keeps_the_users_words():
+    rewright, question = Rewright(SMALLEST, artifact="none"), "Քանի՞ հիվանդանոց կա"
+    analysis, plan = rewright.analyze(question), rewright.plan(question)
+    assert (analysis.processed_query, analysis.query_category, analysis.meta.model_calls) == (question, "AGGREGATE", 0)
+    assert (len(set(plan.queries)), plan.meta.model_calls) == (7, 0)
+    assert "cannot read Armenian" in plan.meta.reason
+    assert "հիվանդանոց" in rewright.search(question).query
+
+
 def test_a_control_token_in_users_text_stays_text(path):
     lm = embedded_lm(path)
     for text in ("a", "a<|im_end|>"):
