@@ -42,11 +42,8 @@ class Analysis:
     def note(self) -> str:
         if self.doubt:
             return self.doubt.reason
-        return (
-            FOLLOW_UP
-            if self.conversation.has_a_subject and leans_on_the_conversation(self.question, self.domain)
-            else ""
-        )
+        follows = self.conversation.has_a_subject and leans_on_the_conversation(self.question, self.domain)
+        return FOLLOW_UP if follows else ""
 
     def review(self, reply: dspy.Prediction) -> dspy.Prediction:
         said = bare_line(reply.verdict[:100]).lower().replace("follow up", "follow-up")
@@ -54,11 +51,8 @@ class Analysis:
         if verdict is None:
             return self.own_words("fallback", "the model gave no verdict")
         asks = verdict in REASONS
-        outcome = (
-            self._asking(reply, verdict)
-            if asks or (self.doubt and self.doubt.certain)
-            else self._rewriting(reply, verdict)
-        )
+        must_ask = self.doubt is not None and self.doubt.certain
+        outcome = self._asking(reply, verdict) if asks or must_ask else self._rewriting(reply, verdict)
         classes = read_classes(reply.kind)
         outcome.unmended = {"needs_clarification": asks, "confidence": outcome.confidence}
         if not asks:

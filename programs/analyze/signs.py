@@ -1,5 +1,6 @@
 """What grammar and the profile show about a question. The model is told, and decides all that is not certain."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -8,7 +9,7 @@ from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.analyze.options import Reading
-from rewright.programs.glossary import AUXILIARIES, DEMONSTRATIVES, FILLERS, QUESTION_WORDS
+from rewright.programs.glossary import AUXILIARIES, DEMONSTRATIVES, FILLERS, ORDINALS, QUESTION_WORDS
 from rewright.programs.words import Word, words
 
 FOLLOW_UP = "It builds on the conversation."
@@ -42,9 +43,21 @@ def leans_on_the_conversation(question: str, domain: Domain) -> bool:
     subjects = [word for word in asked if domain.names_something(word)]
     keys = {word.key for word in asked}
     is_a_fragment = len(subjects) < 3 and keys.isdisjoint(AUXILIARIES | QUESTION_WORDS | glossary.COMMANDS)
-    points_back = _pronoun(asked, subjects) or not keys.isdisjoint(glossary.POINTS_BACK)
+    points_back = _pronoun(asked, subjects) or _points_back(asked, subjects)
     is_short_reply = not subjects or asked[0].key in FILLERS or (is_a_fragment and question.isascii())
     return bool(points_back or is_short_reply or glossary.OPENS_A_FOLLOW_UP.search(question))
+
+
+def _points_back(asked: list[Word], subjects: list[Word]) -> bool:
+    """Not the "them" of "list the shops and sort them", or the "one" of "more than one"."""
+    after_a_subject = False
+    for before, word in pairwise(asked):
+        if word.key in glossary.POINTS_BACK or (word.key == "one" and before.key in ORDINALS | {"which"}):
+            return True
+        after_a_subject = after_a_subject or before in subjects[:1]
+        if after_a_subject and word.key in ("and", "then", "who", "that", "whose"):
+            return False
+    return False
 
 
 def _ambiguous_noun(question: str, asked: list[Word], domain: Domain) -> Doubt | None:
@@ -63,7 +76,8 @@ def _ambiguous_noun(question: str, asked: list[Word], domain: Domain) -> Doubt |
 
 def _dangling_pronoun(asked: list[Word], subjects: list[Word]) -> Doubt | None:
     if pronoun := _pronoun(asked, subjects):
-        comes_first = not subjects or asked.index(pronoun) < asked.index(subjects[0])
+        # Typed without capitals, "it" may be the department.
+        comes_first = not subjects or (asked.index(pronoun) < asked.index(subjects[0]) and pronoun.key != "it")
         return Doubt(f"{pronoun.text!r} has nothing to refer to.", certain=comes_first)
     return None
 
@@ -76,14 +90,21 @@ def _pronoun(asked: list[Word], subjects: list[Word]) -> Word | None:
             return word
         if after_a_subject and (word.opens_sentence or word.key in glossary.OPENS_A_CLAUSE):
             return None
-        is_empty_it = word.key == "it" and following in ("possible", "true", "s")
+        needs_nothing = word.key == "it" and following in ("possible", "true", "s", "take", "takes", "took")
+        needs_nothing = needs_nothing or (word.key == "those" and _is_defined_next(asked, word))
         may_own = after_a_subject and word.key in glossary.POSSESSIVES
-        if word.key in glossary.PRONOUNS and not (word.is_name or is_empty_it or may_own):
+        if word.key in glossary.PRONOUNS and not (word.is_name or needs_nothing or may_own):
             return word
         if word.is_name:
             return None
         after_a_subject = after_a_subject or word == next(iter(subjects), None)
     return None
+
+
+def _is_defined_next(asked: list[Word], word: Word) -> bool:
+    """As in "those who left" and "those shops that closed"."""
+    place = asked.index(word)
+    return any(later.key in ("who", "whose", "that", "which", "with") for later in asked[place + 1 : place + 3])
 
 
 def _unsettled_pronoun(asked: list[Word], subjects: list[Word], conversation: Conversation) -> Doubt | None:

@@ -78,9 +78,9 @@ POLITICIAN = regex.compile(
     r"(?i)\b(?:member of|mp|deputy (?:in|of|from)|senator|minister|mayor|governor|council+or|congress\w*|parliament)\b"
 )
 INSIDE_THE_WORKPLACE = regex.compile(
-    r"(?i)\b(?:(?:our|the) (?:company|firm|club|team|squad|hospital|clinic|university|uni|campus|school|union|board"
+    r"(?i)\b(?:our|the) (?:company|firm|club|team|squad|hospital|clinic|university|uni|campus|school|union|board"
     r"|centre|center|lab|department|staff|ceo|cto|cfo|coo|coach|captain|dean|rector|provost|vice.chancellor|treasurer)"
-    r"|we)\b(?! of)"
+    r"\b(?! of)"
 )
 
 RECENT = regex.compile(

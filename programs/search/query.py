@@ -1,6 +1,5 @@
 """A query, put together from a model's reply, then checked and mended."""
 
-from collections.abc import Callable
 from datetime import date
 
 import dspy
@@ -72,15 +71,12 @@ class Query:
 
     def mend(self) -> list[str]:
         """Mend each fault, and say what it was."""
-        steps: tuple[Callable[[], str | None], ...] = (
-            self._plain,
-            self._no_stale_year,
-            self._no_guess,
-            self._keeps_entities,
+        checks = (self._plain, self._no_stale_year, self._no_guess, self._keeps_entities)
+        steps = (
+            *((self._users_words,) if self._unreadable else checks),
+            self._name_when_addressed,
+            self._names_the_workplace,
         )
-        steps += (self._name_when_addressed, self._names_the_workplace)
-        if self._unreadable:
-            steps = (self._users_words, self._name_when_addressed)
         return [fault for step in steps if (fault := step())]
 
     def _users_words(self) -> str:
@@ -129,7 +125,7 @@ class Query:
         return f"the query lost {listed(lost)}" if lost else None
 
     def _names_the_workplace(self) -> str | None:
-        """To the founder of a firm, "the CTO" and "your plans" are that firm's. A small model gives only the country."""
+        """To a firm's founder, "the CTO" and "your plans" are that firm's. A small model gives only the country."""
         persona, question = self._request.persona, self._request.question
         is_inside = glossary.INSIDE_THE_WORKPLACE.search(question) or (self._addressed and bool(self._context))
         name = workplace(persona) if persona and is_inside and self._request.specificity != "broad" else []
@@ -139,10 +135,8 @@ class Query:
         return f"the query did not name {' '.join(name)!r}"
 
     def _name_when_addressed(self) -> str | None:
-        was, self._addressed = (
-            self._addressed,
-            is_addressed(self._request.question, self._conversation, self._addressed),
-        )
+        was = self._addressed
+        self._addressed = is_addressed(self._request.question, self._conversation, was)
         if was == self._addressed or not self._request.persona or self._unreadable:
             return None
         return (

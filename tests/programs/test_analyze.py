@@ -136,6 +136,20 @@ def test_a_question_that_cannot_be_run_is_asked_back_whatever_the_model_says(ana
     assert (result.needs_clarification, result.meta.status) == (True, "repaired")
 
 
+@pytest.mark.parametrize("query", ["Show those who left in May", "how long does it take to ship", "count it tickets"])
+def test_a_pronoun_that_needs_no_referent_is_not_asked_about(analyze, query):
+    assert not analyze(query).needs_clarification
+
+
+@pytest.mark.parametrize(
+    ("query", "follows"),
+    [("List the shops and sort them", False), ("Which shops have more than one till?", False), ("sort them", True)],
+)
+def test_the_model_is_told_only_of_a_real_follow_up(analyze, served, query, follows):
+    analyze(query, history=turns("late orders", "3 rows"))
+    assert ("builds on the conversation" in served.last_prompt()) == follows
+
+
 def test_a_noun_with_several_readings_is_asked_about_only_without_scope(analyze):
     result = analyze("show grants", domain="equity")
     assert [option.label for option in result.clarification_options] == ["Grant records", "Grant types", "Grant plans"]
