@@ -26,7 +26,9 @@ def split_files(name: str, split: str) -> list[Path]:
 def load_set(name: str, **options: Any) -> Any:
     """A shipped set as a `datasets.DatasetDict`, read with no network. `options` go to `datasets`."""
     try:
-        from datasets import DatasetDict
+        from datasets import DatasetDict, Value
     except ImportError:
         raise DataError("this needs the `datasets` package, which comes with Rewright's `train` extra") from None
-    return DatasetDict.from_json({split: list(map(str, split_files(name, split))) for split in SPLITS}, **options)
+    splits = DatasetDict.from_json({split: list(map(str, split_files(name, split))) for split in SPLITS}, **options)
+    # Arrow takes an ISO date for a timestamp.
+    return splits.cast_column("today", Value("date32")) if "today" in splits["train"].column_names else splits

@@ -38,7 +38,7 @@ PRONOUNS = (SINGULAR_PRONOUNS - word_set("that this 那")) | word_set(
 )
 PERSONS = word_set("he him his she her hers")
 POSSESSIVES = word_set("his her its their them those these его её ее их")
-POINTS_BACK = word_set("ones those these them em instead ellos ellas них ними 其")
+POINTS_BACK = word_set("ones those these them em instead ellos ellas них ними")
 OPENS_A_CLAUSE = word_set("and but or that who which whose where when if with for after before since than y и")
 NOT_IN_A_FILTER = AUXILIARIES | word_set("we i you please pls")
 REPLACES = regex.compile(r"(?i)\b(?:instead|what about|how about|and those|same|other|but)\b")
@@ -50,7 +50,7 @@ JUDGEMENTS = word_set(
 )
 GIVES_A_MEASURE = word_set("by selling rated paid score scores rating ratings rank number count total por по")
 OPENS_A_FOLLOW_UP = regex.compile(
-    r"(?i)^\W*(?:and|but|also|only|just|now|same|vs|without|what about|how about|y|solo|а|и|только|իսկ)\b|^那|呢\W*$"
+    r"(?i)^\W*(?:and|but|also|only|just|now|same|vs|without|what about|how about|y|solo|а|и|только|իսկ)\b|^[那其]|呢\W*$"
     r"|\b(?:back to|from before|(?:how many|which) (?:are|were|have|had|did))\b"
 )
 

@@ -26,7 +26,7 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
         assert all(one.split == split and one.slices for one in examples)
         for row, written in zip(loaded[split], rows(name, split), strict=True):
             assert row.get("context_packet") == written.get("context_packet")
-            assert row.get("today") == written.get("today")
+            assert str(row.get("today")) == str(written.get("today"))
     assert "model-labelled" in file.with_name("README.md").read_text()
 
 
