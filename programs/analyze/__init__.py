@@ -13,7 +13,7 @@ from rewright.programs.analyze.analysis import Analysis
 from rewright.programs.analyze.confidence import SMALL_FIXES
 from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
 from rewright.programs.analyze.options import filled
-from rewright.programs.analyze.signs import FOLLOW_UP
+from rewright.programs.analyze.signs import FOLLOW_UP, Doubt, is_a_bare_name
 from rewright.programs.base import Program
 from rewright.programs.gate import is_pleasantry
 from rewright.programs.languages import unreadable_script
@@ -37,6 +37,8 @@ class Analyze(Program):
             return skipped
         analysis = Analysis(request)
         doubt, script = analysis.doubt, unreadable_script(request.query)
+        if script and not analysis.conversation.has_a_subject and is_a_bare_name(request.query):
+            doubt = Doubt("The question is only a name.", certain=True)
         if doubt and (doubt.readings or (script and doubt.certain)):
             readings = list(doubt.readings) or filled([], analysis.question, analysis.domain)
             return analysis.asked_back(doubt.reason, readings, SMALL_FIXES[1])

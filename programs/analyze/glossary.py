@@ -29,7 +29,7 @@ SCOPES = PERIODS | word_set("all every each per my our not no latest")
 NAMES_NO_RECORDS = (ASKING_WORDS | COMMANDS | MEASURES | PERIODS) | word_set(
     "qué cuál cuáles quién cómo cuándo dónde cuánto cuántos cuántas hay es son enséñame necesito suma ayer hoy todo",
     "что кто как когда где сколько какой какие нужна нужны нужно мне всё все всего выгрузи вчера сегодня год прошлый",
-    "ինչ ով երբ որտեղ քանի որքան ցույց տուր կա 有 多 少 一 共 总 给 我 看 把 都 所 什 么 谁 哪 些",
+    "ինչ ով երբ որտեղ քանի որքան ցույց տուր կա միջինը 有 多 少 一 共 总 给 我 看 把 都 所 什 么 谁 哪 些",
 )
 
 SINGULAR_PRONOUNS = word_set("he him his she her hers it its that this él ella eso он она его её ее նա նրա 他 她 它 那")
@@ -59,7 +59,7 @@ _ASKS = r"(?:what(?:['’]?s| is| are| was| were)|list|show|give|find|return|get
 ASKS_FOR_A_NUMBER = regex.compile(
     r"(?i)(?:^\W*|[,.?] |\b(?:and|along with|as well as) )(?:please )?"
     rf"(?:how many|count|sum|(?:{_ASKS} )?(?:the )?(?:corresponding )?{_TOTALS})\b"
-    r"|\bcu[aá]nt[oa]s\b|\bсколько\b|քանի|多少[个张名位本条次]"
+    r"|\bcu[aá]nt[oa]s\b|\bсколько\b|քանի|որքա|միջին|多少[个张名位本条次]"
 )
 # Without one of these, an English question asks for no count, sum or average.
 MAY_ASK_FOR_A_NUMBER = regex.compile(
@@ -74,10 +74,10 @@ PICKS_RECORDS = regex.compile(
 )
 NAMES_ITS_INTENT = {
     "export": regex.compile(
-        r"(?i)^\W*(?:please )?(?:export|download)\b|\b(?:to|as|into) (?:an? )?(?:csv|excel|xlsx)\b"
+        r"(?i)^\W*(?:please )?(?:export|download|արտահան\w*|ներբեռն\w*)\b|\b(?:to|as|into) (?:an? )?(?:csv|excel|xlsx)\b"
     ),
     "search": regex.compile(r"(?i)^\W*(?:please )?(?:search|look up)\b"),
-    "compare": regex.compile(r"(?i)^\W*(?:please )?compare\b"),
+    "compare": regex.compile(r"(?i)^\W*(?:please )?(?:compare|համեմատ\w*)\b"),
     "calculate": regex.compile(r"(?i)^\W*(?:please )?(?:calculate|what (?:is the )?(?:percent|percentage|ratio))\b"),
 }
 

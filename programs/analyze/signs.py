@@ -9,6 +9,7 @@ from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.analyze.options import Reading
+from rewright.programs.checks import is_question
 from rewright.programs.glossary import AUXILIARIES, DEMONSTRATIVES, FILLERS, ORDINALS, QUESTION_WORDS
 from rewright.programs.words import Word, words
 
@@ -36,6 +37,13 @@ def doubt_about(question: str, conversation: Conversation, domain: Domain) -> Do
         or _vague_object(asked, subjects, domain)
         or _no_measure(asked, domain)
     )
+
+
+def is_a_bare_name(question: str) -> bool:
+    """Such as "Aram Sahakyan" or "doctor Sahakyan". Only needed where the model cannot read the question."""
+    asked = words(question)
+    is_short = 1 < len(asked) <= 3 and not any(word.key in glossary.NAMES_NO_RECORDS for word in asked)
+    return is_short and all(word.is_name for word in asked[1:]) and not is_question(question)
 
 
 def leans_on_the_conversation(question: str, domain: Domain) -> bool:

@@ -92,6 +92,7 @@ def test_a_script_that_the_model_cannot_read_keeps_the_users_words():
     assert (analysis.processed_query, analysis.query_category, analysis.meta.model_calls) == (question, "AGGREGATE", 0)
     assert (len(set(plan.queries)), plan.meta.model_calls) == (7, 0)
     assert "cannot read Armenian" in plan.meta.reason
+    assert rewright.analyze("Արամ Սահակյան").needs_clarification
     assert "հիվանդանոց" in rewright.search(question).query
 
 
