@@ -29,7 +29,8 @@ SCOPES = PERIODS | word_set("all every each per my our not no latest")
 NAMES_NO_RECORDS = (ASKING_WORDS | COMMANDS | MEASURES | PERIODS) | word_set(
     "qué cuál cuáles quién cómo cuándo dónde cuánto cuántos cuántas hay es son enséñame necesito suma ayer hoy todo",
     "что кто как когда где сколько какой какие нужна нужны нужно мне всё все всего выгрузи вчера сегодня год прошлый",
-    "ինչ ով երբ որտեղ քանի որքան ցույց տուր կա միջինը 有 多 少 一 共 总 给 我 看 把 都 所 什 么 谁 哪 些",
+    "ինչ ով երբ որտեղ քանի որքան ցույց տուր կա միջինը",
+    "有 多 少 一 共 总 给 我 看 把 都 所 什 么 谁 哪 些",
 )
 
 SINGULAR_PRONOUNS = word_set("he him his she her hers it its that this él ella eso он она его её ее նա նրա 他 她 它 那")
@@ -74,7 +75,8 @@ PICKS_RECORDS = regex.compile(
 )
 NAMES_ITS_INTENT = {
     "export": regex.compile(
-        r"(?i)^\W*(?:please )?(?:export|download|արտահան\w*|ներբեռն\w*)\b|\b(?:to|as|into) (?:an? )?(?:csv|excel|xlsx)\b"
+        r"(?i)^\W*(?:please )?(?:export|download|արտահան\w*|ներբեռն\w*)\b"
+        r"|\b(?:to|as|into) (?:an? )?(?:csv|excel|xlsx)\b"
     ),
     "search": regex.compile(r"(?i)^\W*(?:please )?(?:search|look up)\b"),
     "compare": regex.compile(r"(?i)^\W*(?:please )?(?:compare|համեմատ\w*)\b"),
