@@ -51,8 +51,8 @@ JUDGEMENTS = word_set(
 )
 GIVES_A_MEASURE = word_set("by selling rated paid score scores rating ratings rank number count total por по")
 OPENS_A_FOLLOW_UP = regex.compile(
-    r"(?i)^\W*(?:and|but|also|only|just|now|same|vs|without|what about|how about|y|solo|а|и|только|իսկ)\b|^[那其]|呢\W*$"
-    r"|\b(?:back to|from before|(?:how many|which) (?:are|were|have|had|did))\b"
+    r"(?i)^\W*(?:and|but|also|only|just|now|same|vs|without|what about|how about|y|solo|а|и|только|իսկ)\b"
+    r"|^[那其]|呢\W*$|\b(?:back to|from before|(?:how many|which) (?:are|were|have|had|did))\b"
 )
 
 _TOTALS = r"(?:number of|count|total|sum|average|mean|maximum|minimum)"
