@@ -13,7 +13,7 @@ from rewright.programs.analyze.edits import Edits
 from rewright.programs.analyze.filters import with_lost_filters
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
-from rewright.programs.checks import cannot_stand_alone, listed
+from rewright.programs.checks import cannot_stand_alone, is_question, listed
 from rewright.programs.mending import bare_line, unwrap
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
@@ -52,7 +52,12 @@ class Analysis:
             return self.own_words("fallback", "the model gave no verdict")
         asks = verdict in REASONS
         must_ask = self.doubt is not None and self.doubt.certain
-        outcome = self._asking(reply, verdict) if asks or must_ask else self._rewriting(reply, verdict)
+        if verdict == "incomplete" and self._is_complete(reply.rewritten[:LONGEST_REPLY_READ]):
+            outcome = self._rewriting(reply, "clear")
+            if outcome.status == "ok":
+                outcome.status, outcome.reason = "repaired", "the model asked which records, and the question says"
+        else:
+            outcome = self._asking(reply, verdict) if asks or must_ask else self._rewriting(reply, verdict)
         classes = read_classes(reply.kind)
         outcome.unmended = {"needs_clarification": asks, "confidence": outcome.confidence}
         if not asks:
@@ -88,6 +93,14 @@ class Analysis:
             status=status,
             reason=reason,
         )
+
+    def _is_complete(self, rewritten: str) -> bool:
+        """A small model takes typos for missing words, and then writes the whole question itself."""
+        if self.doubt or self.conversation.has_a_subject or doubt_about(rewritten, self.conversation, self.domain):
+            return False
+        edits = self._edits(rewritten)
+        subjects = [word for word in edits.rewrite.written if self.domain.names_something(word)]
+        return bool(edits.respelt) and not edits.new and len(subjects) > 1 and is_question(rewritten)
 
     def _asking(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
         given = read_options(reply.options, self.question)

@@ -56,7 +56,11 @@ class Packet:
         parties = packet.parties.model_dump() if packet.parties else {}
         self._parties = {side: texts_in(names) for side, names in parties.items() if texts_in(names)}
         further = [(name, texts_in(value)) for name, value in (packet.model_extra or {}).items()]
-        self._further = [(name, texts) for name, texts in further if texts][:MOST_FURTHER_FIELDS]
+        # A case folder's summaries are background, as its facts are.
+        self._facts = texts_in([packet.key_facts, dict(further).get("summaries")])
+        self._further = [(name, texts) for name, texts in further if texts and name != "summaries"][
+            :MOST_FURTHER_FIELDS
+        ]
 
     def for_the_model(self) -> list[str]:
         """One line per field, each cut to a fixed size. The facts come last, and go first if there is no room."""
@@ -68,7 +72,7 @@ class Packet:
             ("our position", texts_in(self.fields.our_position)),
             *self._further,
             ("procedure", texts_in(self.procedure)),
-            ("facts", texts_in(self.fields.key_facts)),
+            ("facts", self._facts),
         ]
         lines, room = [], PACKET_BYTES
         for name, texts in fields:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
+from math import ceil
 
 import regex
 
@@ -17,9 +18,10 @@ from rewright.signatures.plan import MOST_QUERIES, PlanRequest, texts_in
 
 LONGEST_QUERY = 300
 TOPIC_WORDS = 8
+SHARE_FOR_STATUTES = 0.4
 _OPERATOR = regex.compile(r"(?i:\b(?:site|filetype|inurl):\S+|\b(?:intitle|intext):)|\b(?:AND|OR)\b|[\"“”*`]")
 _ECHOED_ANGLE = regex.compile(r"(?i)\(?\b(?:their argument|our position|another aspect)\b\)?:?")
-_NOT_A_QUERY = regex.compile(r":$|^[\[\]{}`]|^</?\w+>")
+_NOT_A_QUERY = regex.compile(r":$|^(?:Count|Question|Angles|Packet):|^[\[\]{}`]|^</?\w+>")
 _ANGLES = [
     "overview",
     "evidence",
@@ -73,8 +75,11 @@ class Queries:
             self.texts.pop(-1 if (spare := self._spare()) is None else spare)
         if missing := [statute for statute in self._packet.statutes if not self._cites(statute, self.texts)]:
             self._fault(f"no query cited {listed(missing)}")
-        for statute in missing:
-            self._cover(statute, f"{statute} {self._topic}", joins=False)
+        # Sorted, the sections of one code share a query, and the rest of the plan stays for the issues.
+        size = ceil(len(missing) / ceil(count * SHARE_FOR_STATUTES))
+        for start in range(0, len(missing), size or 1):
+            cited = " ".join(sorted(missing)[start : start + size])
+            self._cover(cited, f"{cited} {self._topic}" if size == 1 else cited, joins=False)
         for element in self._elements:
             if not any(map(element.is_in, self.texts)):
                 self._fault(f"no query covered {element.name}")
@@ -127,9 +132,9 @@ class Queries:
         self.texts[place] = f"{words} {self.texts[place]}"
 
     def _spare(self) -> int | None:
-        """The last query that covers nothing which the others do not."""
+        """A query that covers nothing which the others do not: the last of those that cover least."""
         covered = [self._covered_by(query) for query in self.texts]
-        for place in reversed(range(len(covered))):
+        for place in sorted(reversed(range(len(covered))), key=lambda place: len(covered[place])):
             if covered[place] <= set().union(*covered[:place], *covered[place + 1 :]):
                 return place
         return None

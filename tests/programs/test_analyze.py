@@ -30,6 +30,12 @@ def test_typos_abbreviations_and_defaults_are_applied_and_reported(analyze, serv
     assert 0.70 <= result.confidence < 0.85
 
 
+def test_typos_alone_are_no_reason_to_ask(analyze):
+    result = analyze("wich shps sell tea", "Which shops sell tea?", verdict="incomplete", options=OPTIONS)
+    assert (result.processed_query, result.meta.status) == ("Which shops sell tea?", "repaired")
+    assert analyze("how mny per shp", "How many per shop?", verdict="incomplete", options=OPTIONS).needs_clarification
+
+
 def test_filters_are_carried_and_their_turn_is_named(analyze):
     result = analyze(
         "which were exercised recently",

@@ -74,6 +74,7 @@ def test_a_preamble_blank_lines_thinking_and_repeats_are_no_queries(plan):
         "hmm",
         "</think>",
         "Here are the queries:",
+        "Count: 7",
         "",
         *GOOD[:3],
         "seizure towing 42 U.S.C. § 1983",
