@@ -11,6 +11,7 @@ from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.analyze.edits import Edits
 from rewright.programs.analyze.filters import with_lost_filters
+from rewright.programs.analyze.glossary import COMMANDS
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
 from rewright.programs.checks import cannot_stand_alone, is_question, listed
@@ -19,6 +20,7 @@ from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
 
 LONGEST_REPLY_READ = 2 * MAX_QUESTION_CHARACTERS
+SUBJECTS_IN_A_WHOLE_QUESTION = 4
 REASONS = {
     "vague": "The question does not say what to show.",
     "incomplete": "The question does not say which records it means.",
@@ -52,7 +54,7 @@ class Analysis:
             return self.own_words("fallback", "the model gave no verdict")
         asks = verdict in REASONS
         must_ask = self.doubt is not None and self.doubt.certain
-        if verdict == "incomplete" and self._is_complete(reply.rewritten[:LONGEST_REPLY_READ]):
+        if verdict in ("vague", "incomplete") and self._is_complete(reply.rewritten[:LONGEST_REPLY_READ]):
             outcome = self._rewriting(reply, "clear")
             if outcome.status == "ok":
                 outcome.status, outcome.reason = "repaired", "the model asked which records, and the question says"
@@ -95,12 +97,14 @@ class Analysis:
         )
 
     def _is_complete(self, rewritten: str) -> bool:
-        """A small model takes typos for missing words, and then writes the whole question itself."""
+        """A small model takes typos or an unknown subject for missing words, and then writes the whole question."""
         if self.doubt or self.conversation.has_a_subject or doubt_about(rewritten, self.conversation, self.domain):
             return False
         edits = self._edits(rewritten)
         subjects = [word for word in edits.rewrite.written if self.domain.names_something(word)]
-        return bool(edits.respelt) and not edits.new and len(subjects) > 1 and is_question(rewritten)
+        asks = is_question(rewritten) or any(word.key in COMMANDS for word in edits.rewrite.asked[:1])
+        enough = 2 if edits.respelt else SUBJECTS_IN_A_WHOLE_QUESTION
+        return asks and not edits.new and sum(not word.is_name for word in subjects) >= enough
 
     def _asking(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
         given = read_options(reply.options, self.question)

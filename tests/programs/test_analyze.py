@@ -36,6 +36,12 @@ def test_typos_alone_are_no_reason_to_ask(analyze):
     assert analyze("how mny per shp", "How many per shop?", verdict="incomplete", options=OPTIONS).needs_clarification
 
 
+def test_a_question_that_says_plenty_is_asked_back_only_for_its_readings(analyze):
+    query = "List shops that sell green tea"
+    assert analyze(query, verdict="vague", options=OPTIONS).processed_query == query
+    assert analyze(query, verdict="subjective", options=OPTIONS).needs_clarification
+
+
 def test_filters_are_carried_and_their_turn_is_named(analyze):
     result = analyze(
         "which were exercised recently",
