@@ -134,7 +134,7 @@ class Queries:
     def _spare(self) -> int | None:
         """A query that covers nothing which the others do not: the last of those that cover least."""
         covered = [self._covered_by(query) for query in self.texts]
-        for place in sorted(reversed(range(len(covered))), key=lambda place: len(covered[place])):
+        for place in sorted(range(len(covered)), key=lambda place: (len(covered[place]), -place)):
             if covered[place] <= set().union(*covered[:place], *covered[place + 1 :]):
                 return place
         return None
