@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rewright.data.markdown import labelled_parts
-from rewright.data.text import DataError, open_file, parse_json, read_text
+from rewright.data.text import DataError, parse_json, read_file
 from rewright.signatures.plan import MOST_STATUTES, ContextPacket, texts_in
 
 logger = logging.getLogger(__name__)
@@ -101,8 +101,7 @@ def _case_files(folder: Path, unused: list[str]) -> list[Path]:
 
 
 def _read(path: Path) -> list[tuple[str, str]]:
-    with open_file(path) as file:
-        text = read_text(file, str(path), MOST_FILE_CHARACTERS)
+    text = read_file(path, MOST_FILE_CHARACTERS)
     if not text.strip():
         raise DataError(f"{path} is empty")
     fields = _FIELDS[path.name.lower()]

@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from rewright.data.text import DataError, open_file, parse_json, read_text
-from rewright.signatures.domain import FORMAT_VERSION, SHIPPED_DOMAINS, DomainProfile
+from rewright.data.text import DataError, field_name, parse_json, read_file
+from rewright.signatures.domain import FORMAT_VERSION, DomainProfile
 from rewright.signatures.invalid import describe_invalid
 
 MOST_CHARACTERS = 2**20
@@ -34,21 +34,20 @@ def name_or_profile(domain: Any, folder: Path = Path()) -> Any:
     """Read `domain` if it names a file, which is looked for from `folder`. Anything else is left for the request."""
     if isinstance(domain, Path):
         return read_profile(folder / domain)
-    if isinstance(domain, str) and domain.strip().lower() not in SHIPPED_DOMAINS and re.search(r"[./\\]", domain):
+    if isinstance(domain, str) and re.search(r"[./\\]", domain):
         return read_profile(folder / os.path.expanduser(domain))  # noqa: PTH111  Path's raises for an unknown user.
     return domain
 
 
 def read_profile(path: Path) -> DomainProfile:
-    with open_file(path) as file:
-        text = read_text(file, str(path), MOST_CHARACTERS)
+    text = read_file(path, MOST_CHARACTERS)
     try:
         content = _parsed(text, path.suffix.lower())
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
     if not isinstance(content, dict) or not content:
         raise DataError(f"{path}: a profile must hold fields, such as `entities: [orders, customers]`")
-    fields = {re.sub(r"[\s-]+", "_", name.strip().lower()): value for name, value in content.items()}
+    fields = {field_name(name): value for name, value in content.items()}
     if len(fields) < len(content):
         raise DataError(f"{path}: a field appears twice, in different spellings")
     if str(version := fields.pop("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rewright.data.text import DataError, json_records, open_file, read_text
+from rewright.data.text import DataError, json_records, read_file
 
 MOST_CHARACTERS = 200 * 2**20
 CAST_2019_LABELS = "evaluation_topics_annotated_resolved_v1.0.tsv"
@@ -18,8 +18,7 @@ Reader = Callable[[list[Any], Path], Iterator[Record]]
 
 
 def file_text(path: Path) -> str:
-    with open_file(path) as file:
-        return read_text(file, str(path), MOST_CHARACTERS)
+    return read_file(path, MOST_CHARACTERS)
 
 
 def reader_for(first_item: Any) -> Reader | None:

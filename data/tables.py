@@ -2,11 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Collection
 from itertools import islice
 
-from rewright.data.text import DataError
+from rewright.data.text import DataError, field_name
 from rewright.signatures.common import MAX_REQUEST_BYTES
 
 SEPARATORS = ",;\t|"
@@ -20,7 +19,7 @@ def csv_records(text: str, name: str, required: Collection[str]) -> list[tuple[s
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
     records = []
     try:
-        header = [_column(cell) for cell in next(islice(reader, rows_above, None))]
+        header = [field_name(cell) for cell in next(islice(reader, rows_above, None))]
         if twice := [column for column in header if column and header.count(column) > 1]:
             raise DataError(f"{name}: the column {twice[0]!r} appears twice")
         for row in reader:
@@ -28,7 +27,7 @@ def csv_records(text: str, name: str, required: Collection[str]) -> list[tuple[s
             if any(cell.strip() for cell in row[len(header) :]):
                 raise DataError(f"{place}: more cells than columns; put quotes around a cell that holds {separator!r}")
             cells = {column: cell for column, cell in zip(header, row, strict=False) if column and cell.strip()}
-            if cells and [_column(cell) for cell in row] != header:
+            if cells and [field_name(cell) for cell in row] != header:
                 records.append((place, cells))
     except csv.Error as error:
         raise DataError(f"{name}, line {reader.line_num}: {error}") from None
@@ -40,12 +39,8 @@ def _find_header(text: str, name: str, required: Collection[str]) -> tuple[str, 
         rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             for rows_above, row in enumerate(islice(rows, ROWS_SEARCHED_FOR_HEADER)):
-                if {_column(cell) for cell in row} >= set(required):
+                if {field_name(cell) for cell in row} >= set(required):
                     return separator, rows_above
         except csv.Error:
             continue
     raise DataError(f"{name}: found no header row with the columns {', '.join(required)}")
-
-
-def _column(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().lower())

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
@@ -41,6 +42,16 @@ def read_text(stream: BinaryIO, name: str, most_characters: int) -> str:
         line = text.count("\n", 0, error.start) + 1
         raise DataError(f"{name}, line {line}: not UTF-8; save the file as UTF-8") from None
     return text
+
+
+def read_file(path: Path, most_characters: int) -> str:
+    with open_file(path) as file:
+        return read_text(file, str(path), most_characters)
+
+
+def field_name(typed: str) -> str:
+    """A column's or a key's name, in whatever letter case and spacing it was typed."""
+    return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
 def bounded_lines(text: TextIO, most_characters: int) -> Iterator[str | None]:

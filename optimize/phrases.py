@@ -25,3 +25,9 @@ def share(outcomes: Iterable[bool]) -> float | None:
     """None if the examples give no occasion for the score."""
     listed = list(outcomes)
     return fmean(listed) if listed else None
+
+
+def shares(outcomes: Iterable[dict[str, list[bool]]]) -> dict[str, float | None]:
+    """For each score, the share that passed, over all examples' outcomes."""
+    listed = list(outcomes)
+    return {name: share(passed for outcome in listed for passed in outcome[name]) for name in listed[0]}

@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from rewright.data.examples import Example
-from rewright.optimize.phrases import has, plain_words, share
+from rewright.optimize.phrases import has, plain_words, shares
 from rewright.signatures.plan import texts_in
 
 # Written apart from the product's own check, so that a gap in that check can show here.
@@ -37,5 +37,4 @@ def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bo
 
 
 def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    outcomes = list(map(plan_outcomes, examples, results))
-    return {name: share(passed for outcome in outcomes for passed in outcome[name]) for name in outcomes[0]}
+    return shares(map(plan_outcomes, examples, results))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.phrases import has, share
+from rewright.optimize.phrases import has, shares
 
 
 def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
@@ -25,5 +25,4 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
 
 
 def score_searches(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    outcomes = list(map(search_outcomes, examples, results))
-    return {name: share(passed for outcome in outcomes for passed in outcome[name]) for name in outcomes[0]}
+    return shares(map(search_outcomes, examples, results))

@@ -37,6 +37,11 @@ class Rewrite:
         """Whether it is the question again, letter case and punctuation aside."""
         return _keys(self.written) == _keys(self.asked)
 
+    @property
+    def picks_by_number(self) -> bool:
+        """A bare "2" picks from a list, and gives way to the thing picked."""
+        return len(self.asked) == 1 and self.asked[0].key.isdigit() and len(self.asked[0].key) == 1
+
     @cached_property
     def in_context(self) -> Vocabulary:
         return Vocabulary(words(self.context))
@@ -120,9 +125,7 @@ def keeps_names_and_numbers(rewrite: Rewrite) -> str | None:
         for word in rewrite.asked
         if (word.is_name or word.is_number) and word.key not in glossary.ORDINALS and word not in rewrite.in_rewrite
     ]
-    # A bare "2" picks from a list, and gives way to the thing picked.
-    picks = len(rewrite.asked) == 1 and rewrite.asked[0].key.isdigit() and len(rewrite.asked[0].key) == 1
-    return f"loses {_listed(lost)}" if lost and not picks else None
+    return f"loses {_listed(lost)}" if lost and not rewrite.picks_by_number else None
 
 
 def keeps_negation(rewrite: Rewrite) -> str | None:

@@ -11,7 +11,7 @@ import dspy
 
 from rewright.programs.base import Program
 from rewright.programs.checks import Rewrite, cannot_stand_alone, first_fault
-from rewright.programs.gate import is_pleasantry
+from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.history import labelled, window
 from rewright.programs.mending import unwrap
 from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
@@ -29,7 +29,7 @@ class Expand(Program):
     def reason_to_skip(self, request: ExpandRequest) -> str | None:
         if not window(request.history, request.known_answers):
             return "there is no conversation to draw on"
-        return "greetings and thanks stay as they are" if is_pleasantry(request.question) else None
+        return reason_to_leave_alone(request.question)
 
     def model_inputs(self, request: ExpandRequest) -> dict[str, Any]:
         conversation = labelled(window(request.history, request.known_answers))

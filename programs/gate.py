@@ -13,3 +13,7 @@ def is_pleasantry(text: str) -> bool:
         return True
     known = glossary.THANKS_AND_GREETINGS | glossary.COURTESIES
     return bool(said & glossary.THANKS_AND_GREETINGS) and said <= known and not is_question(text)
+
+
+def reason_to_leave_alone(text: str) -> str | None:
+    return "greetings and thanks stay as they are" if is_pleasantry(text) else None

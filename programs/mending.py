@@ -10,13 +10,13 @@ MOST_PIECES_PER_LINE = 12
 
 _LIST_MARK = regex.compile(r"^\s*(?:[-*•>#]+|\d{1,2}[.)])\s+")
 _WRAPPING = " \t\"'“”‘’«»„*_`"
-_QUOTED = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
+QUOTED = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
 _AFTER_SENTENCE = regex.compile(r"(?<=[?!]|\p{Ll}{3}\.)\s+|(?<=[。！？])")
 
 
 def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
     """The one piece of `reply` that `passes`. If several do, the model gave a choice, and none is picked."""
-    lines = [line for line in _without_thinking(reply).splitlines() if line.strip()]
+    lines = [line for line in without_thinking(reply).splitlines() if line.strip()]
     found = set()
     for line in lines[:MOST_LINES]:
         pieces = dict.fromkeys(islice(_pieces(line), MOST_PIECES_PER_LINE))
@@ -25,7 +25,7 @@ def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _without_thinking(reply: str) -> str:
+def without_thinking(reply: str) -> str:
     return reply.rpartition("</think>")[2].partition("<think>")[0]
 
 
@@ -33,7 +33,7 @@ def _pieces(line: str) -> Iterator[str]:
     """The parts of a line that might be the rewrite, the largest first."""
     line = _LIST_MARK.sub("", line)
     body = line.partition(": ")[2] or line
-    for piece in (line, body, *_QUOTED.findall(body), *_AFTER_SENTENCE.split(body)):
+    for piece in (line, body, *QUOTED.findall(body), *_AFTER_SENTENCE.split(body)):
         yield piece.strip(_WRAPPING)
 
 

@@ -190,8 +190,8 @@ class Rewright:
             "context_packet": packet,
             "research_type": research_type,
             "count": count,
+            "today": today,
         }
-        request |= {"today": today}
         return cast(PlanResult, self.run("plan", request | unknown))
 
     async def aplan(
@@ -212,8 +212,8 @@ class Rewright:
             "context_packet": packet,
             "research_type": research_type,
             "count": count,
+            "today": today,
         }
-        request |= {"today": today}
         return cast(PlanResult, await self.arun("plan", request | unknown))
 
     def pipeline(self, task: str) -> Pipeline:

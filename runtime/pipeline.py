@@ -51,8 +51,7 @@ class Pipeline:
             )
 
     def run(self, fields: dict[str, Any]) -> Result:
-        call = _Call(self, fields)
-        return call.finish(call.without_model() or call.with_model())
+        return self.run_showing_work(fields)[0]
 
     async def arun(self, fields: dict[str, Any]) -> Result:
         call = _Call(self, fields)

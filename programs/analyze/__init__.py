@@ -15,7 +15,7 @@ from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
 from rewright.programs.analyze.options import filled
 from rewright.programs.analyze.signs import FOLLOW_UP, Doubt, is_a_bare_name
 from rewright.programs.base import Program
-from rewright.programs.gate import is_pleasantry
+from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.languages import unreadable_script
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
@@ -30,7 +30,7 @@ class Analyze(Program):
     may_retry = False
 
     def reason_to_skip(self, request: AnalyzeRequest) -> str | None:
-        return "greetings and thanks stay as they are" if is_pleasantry(request.query) else None
+        return reason_to_leave_alone(request.query)
 
     def without_model(self, request: AnalyzeRequest) -> dspy.Prediction | None:
         if (skipped := super().without_model(request)) is not None:

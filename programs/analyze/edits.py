@@ -11,11 +11,11 @@ from rewright.programs.analyze.domain import Domain
 from rewright.programs.checks import Rewrite, listed
 from rewright.programs.glossary import AUXILIARIES, FUNCTION_WORDS, ORDINALS
 from rewright.programs.languages import is_english
+from rewright.programs.mending import QUOTED
 from rewright.programs.words import Word, main_script, plain_form
 
 MOST_CHANGED_WORDS = 60
 LEAST_LIKENESS = 0.66
-_QUOTED = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
 
 
 class Edits:
@@ -81,7 +81,7 @@ class Edits:
 
     def _is_fixed(self, word: Word) -> bool:
         """Numbers, acronyms, in-house terms and quoted text are never corrected."""
-        quoted = any(word.text in text for text in _QUOTED.findall(self.rewrite.question))
+        quoted = any(word.text in text for text in QUOTED.findall(self.rewrite.question))
         return (
             word.is_number or word.key in self._domain.terms or (len(word.text) > 1 and word.text.isupper()) or quoted
         )
@@ -130,8 +130,8 @@ def _has_weight(word: Word) -> bool:
 
 
 def _only_points(word: Word, rewrite: Rewrite) -> bool:
-    """ "The second one" and a bare "2" pick from a list, and give way to the thing picked."""
-    return word.key in ORDINALS or (len(rewrite.asked) == 1 and word.key.isdigit() and len(word.key) == 1)
+    """ "The second one" picks from a list too, and gives way to the thing picked."""
+    return word.key in ORDINALS or rewrite.picks_by_number
 
 
 def _shortens(short: str, full: str) -> bool:

@@ -12,6 +12,7 @@ import dspy
 from rewright.programs.base import Program
 from rewright.programs.history import shortened
 from rewright.programs.languages import unreadable_script
+from rewright.programs.mending import without_thinking
 from rewright.programs.plan.packet import Packet
 from rewright.programs.plan.queries import Queries
 from rewright.signatures.common import Status
@@ -59,7 +60,7 @@ class Plan(Program):
         return super().engine_options(request) | {"grammar": grammar}
 
     def review(self, request: PlanRequest, reply: dspy.Prediction) -> dspy.Prediction:
-        written = "\n".join(reply.queries).rpartition("</think>")[2].partition("<think>")[0]
+        written = without_thinking("\n".join(reply.queries))
         queries = Queries(request)
         queries.take([line for line in written.splitlines() if line.strip()])
         # One line where several were asked for is a refusal or an answer.

@@ -11,7 +11,7 @@ from typing import Any
 import dspy
 
 from rewright.programs.base import Program
-from rewright.programs.gate import is_pleasantry
+from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.history import Line, labelled, window
 from rewright.programs.languages import unreadable_script
 from rewright.programs.search.persona import described
@@ -31,7 +31,7 @@ class Search(Program):
     signature = SearchSignature
 
     def reason_to_skip(self, request: SearchRequest) -> str | None:
-        return "greetings and thanks stay as they are" if is_pleasantry(request.question) else None
+        return reason_to_leave_alone(request.question)
 
     def cache_key(self, request: SearchRequest) -> tuple[str, str]:
         asked = request.model_dump_json(exclude={"persona", "today"})
