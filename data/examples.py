@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rewright.data import public, public_questions
 from rewright.data.labels import Labels
@@ -16,13 +16,14 @@ from rewright.data.profiles import with_profile_read
 from rewright.data.sets import set_folder
 from rewright.data.tables import csv_records
 from rewright.data.text import DataError, json_records, parse_json
-from rewright.signatures.common import Request
+from rewright.signatures.common import Request, Text
 from rewright.signatures.invalid import describe_invalid
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 NOTES = ("id", "conversation", "split", "slices", "peer", "original", "meta", "format_version", "subject", "readings")
+_REPLY = TypeAdapter(dict[str, Text | list[Text]])
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Example:
     """Another system's output, where the set records one."""
     labels: Labels | None = None
     slices: tuple[str, ...] = ()
+    conversation: str | None = None
+    reply: dict[str, Any] | None = None
+    """The signature's outputs, as a model should write them. A student is trained on these."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def shipped_examples(task: str) -> Path:
     return set_folder(task) / "validation.jsonl"
 
 
-def read_examples(path: Path, shape: ExampleShape) -> list[Example]:
+def read_examples(path: Path, shape: ExampleShape, *, need_labels: bool = True) -> list[Example]:
     """Read JSON Lines, a JSON array, CSV or a public set. The first bad record stops it, with its place and field."""
     records = _records(path.with_name(public.CAST_2019_TOPICS) if path.name == public.CAST_2019_LABELS else path, shape)
     if not records:
@@ -68,7 +72,8 @@ def read_examples(path: Path, shape: ExampleShape) -> list[Example]:
             raise DataError(f"{place}: an example must be a JSON object")
     _report_unknown_fields(records, shape)
     return [
-        _example(place, record, str(number), shape, path.parent) for number, (place, record) in enumerate(records, 1)
+        _example(place, record, str(number), shape, path.parent, need_labels)
+        for number, (place, record) in enumerate(records, 1)
     ]
 
 
@@ -116,13 +121,15 @@ def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) 
     """A near miss of a real field is an error, since it would change the scores. Any other is the user's own note."""
     fields = [name for name in shape.fields if name not in NOTES]
     first_place = {name: place for place, record in reversed(records) for name in record}
-    for name in sorted(first_place.keys() - {*fields, *NOTES}):
+    for name in sorted(first_place.keys() - {*fields, *NOTES, "reply"}):
         if meant := get_close_matches(name.lower(), fields, n=1, cutoff=0.8):
             raise DataError(f"{first_place[name]}: unknown field {name!r}; is it {meant[0]!r}?")
         logger.warning("The field %r in %s is not used.", name, first_place[name])
 
 
-def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShape, folder: Path) -> Example:
+def _example(
+    place: str, record: dict[str, Any], number: str, shape: ExampleShape, folder: Path, need_labels: bool
+) -> Example:
     if str(record.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise DataError(
             f"{place}: format_version is {record['format_version']}, and this release reads {FORMAT_VERSION}"
@@ -136,9 +143,9 @@ def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShap
     except ValidationError as error:
         raise DataError(f"{place}: {describe_invalid(error)}") from None
     expected, split, peer = record.get(shape.expected_field), record.get("split"), record.get("peer")
-    if labels and not labels.model_fields_set:
+    if need_labels and labels and not labels.model_fields_set:
         raise DataError(f"{place}: it has no label; give one of {', '.join(type(labels).model_fields)}")
-    if not labels and not (isinstance(expected, str) and expected.strip()):
+    if not labels and (need_labels or expected) and not (isinstance(expected, str) and expected.strip()):
         raise DataError(f"{place}: {shape.expected_field}: the expected text is missing")
     return Example(
         id=str(record.get("id", number)),
@@ -148,4 +155,13 @@ def _example(place: str, record: dict[str, Any], number: str, shape: ExampleShap
         peer=peer if isinstance(peer, str) else None,
         labels=labels,
         slices=tuple(re.findall(r"\w[\w -]*", str(record.get("slices") or ""))),
+        conversation=str(record["conversation"]) if "conversation" in record else None,
+        reply=None if need_labels else _reply(place, record.get("reply")),
     )
+
+
+def _reply(place: str, given: Any) -> dict[str, Any] | None:
+    try:
+        return _REPLY.validate_python(parse_json(given) if isinstance(given, str) else given) if given else None
+    except (DataError, ValidationError):
+        raise DataError(f"{place}: reply must be a JSON object of texts, one for each output") from None

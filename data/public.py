@@ -62,7 +62,9 @@ def _cast(topics: list[Any], path: Path) -> Iterator[Record]:
             if history:
                 label = turn.get("manual_rewritten_utterance") or labels[f"{topic['number']}_{turn['number']}"]
                 peer = turn.get("automatic_rewritten_utterance")
-                yield _record(topic["number"], turn["number"], turn["raw_utterance"], history, label, peer=peer)
+                yield _record(
+                    topic["number"], turn["number"], turn["raw_utterance"], history, label, peer=peer, split="test"
+                )
             history.append(_user(turn["raw_utterance"]))
 
 
@@ -105,17 +107,21 @@ def _mtrag(items: list[Any], path: Path) -> Iterator[Record]:
     for key, (*earlier, question) in turns_by_id("questions").items():
         if earlier:
             conversation, _, turn = key.partition("<::>")
-            yield _record(conversation, turn, question, [_user(text.strip()) for text in earlier], rewrites[key][-1])
+            history, split = [_user(text.strip()) for text in earlier], "train" if corpus == "clapnq" else "test"
+            yield _record(conversation, turn, question, history, rewrites[key][-1], split=split)
 
 
 def _ikat(topics: list[Any], path: Path) -> Iterator[Record]:
+    split = "train" if "train" in path.name.lower() else "test"
     for topic in topics:
         history: list[Record] = []
         facts = list(topic["ptkb"].values())
         for turn in topic["turns"]:
             question, label = turn["utterance"], turn["resolved_utterance"]
             if history and label.strip():
-                yield _record(topic["number"], turn["turn_id"], question, history, label, known_answers=facts)
+                yield _record(
+                    topic["number"], turn["turn_id"], question, history, label, known_answers=facts, split=split
+                )
             history += [_user(question), _assistant(turn["response"])]
 
 

@@ -54,6 +54,7 @@ def evaluate(
             name: {"examples": len(pairs), **score(*zip(*pairs, strict=True))} for name, pairs in slices.items()
         },
         "statuses": dict(Counter(meta["status"] for meta in metas).most_common()),
+        "models": dict(Counter(meta["model"] for meta in metas).most_common()),
         "gate": {
             "skipped": sum(skipped),
             "wrongly_skipped": sum(skip and not alone for skip, alone in zip(skipped, standalone, strict=True)),
@@ -82,6 +83,7 @@ def _without(field: str | None, example: Example) -> Example:
 
 def _results(pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None) -> list[Fields]:
     setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
+    setup += f" {standby.name}" if (standby := pipeline.present_standby()) else ""
     journal = Journal(results_file, setup) if results_file else None
     results = []
     for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):

@@ -22,13 +22,13 @@ class LabelledLines(dspy.Adapter):
         messages = []
         for demo in demos:
             if all(name in demo for name in signature.fields):
-                messages.append(Message.user(_lines(_given(signature.input_fields, demo), demo)))
-                messages.append(Message.assistant(_lines(_given(signature.output_fields, demo), demo)))
+                messages.append(Message.user(_lines(given_fields(signature.input_fields, demo), demo)))
+                messages.append(Message.assistant(_lines(given_fields(signature.output_fields, demo), demo)))
         system = signature.instructions
         if not messages:
             wanted = {name: f"<{field.json_schema_extra['desc']}>" for name, field in signature.output_fields.items()}
             system += f"\nReply in this form:\n{_lines(wanted, wanted)}"
-        request = Message.user(_lines(_given(signature.input_fields, inputs), inputs))
+        request = Message.user(_lines(given_fields(signature.input_fields, inputs), inputs))
         return Prompt(system=system, messages=(*messages, request))
 
     def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
@@ -38,7 +38,7 @@ class LabelledLines(dspy.Adapter):
         fields = signature.output_fields
         texts = _labelled_parts(list(fields), completion)
         if missing := [name for name, field in fields.items() if field.is_required() and name not in texts]:
-            raise AdapterParseError(type(self).__name__, signature, completion, f"{_label(missing[0])} is missing.")
+            raise AdapterParseError(type(self).__name__, signature, completion, f"{label(missing[0])} is missing.")
         return {
             name: _parsed(texts[name], field.annotation) if name in texts else field.default
             for name, field in fields.items()
@@ -56,13 +56,11 @@ class LabelledLines(dspy.Adapter):
 
 def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:
     if len(names) == 1:
-        return {names[0]: regex.sub(rf"(?i)^\s*{_label(names[0])}:", "", reply)}
-    labels = {_label(name).lower(): name for name in names}
+        return {names[0]: regex.sub(rf"(?i)^\s*{label(names[0])}:", "", reply)}
+    labels = {label(name).lower(): name for name in names}
     reply = reply.rpartition("</think>")[2]
     opening, *parts = regex.split(rf"(?im)^[ \t*#]{{0,6}}({'|'.join(labels)})\*{{0,2}}:\*{{0,2}}", reply)
-    texts = {
-        labels[label.casefold()]: text for label, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))
-    }
+    texts = {labels[said.casefold()]: text for said, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
     return {names[0]: opening} | texts
 
 
@@ -72,19 +70,19 @@ def _parsed(text: str, annotation: Any) -> Any:
     return parse_value(text.strip(), annotation)
 
 
-def _given(fields: dict[str, Any], values: dict[str, Any]) -> list[str]:
+def given_fields(fields: dict[str, Any], values: dict[str, Any]) -> list[str]:
     """A field that has a default is left out when it is empty."""
     return [name for name, field in fields.items() if field.is_required() or values.get(name)]
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
 def _lines(names: Iterable[str], values: dict[str, Any]) -> str:
     return "\n".join(
-        "\n".join([f"{_label(name)}:", *map(str, values[name])])
+        "\n".join([f"{label(name)}:", *map(str, values[name])])
         if isinstance(values[name], list)
-        else f"{_label(name)}: {values[name]}"
+        else f"{label(name)}: {values[name]}"
         for name in names
     )

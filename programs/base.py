@@ -6,7 +6,13 @@ from typing import Any, ClassVar
 import dspy
 
 from rewright.programs.adapter import LabelledLines
+from rewright.programs.bare_values import BareValues, model_is_a_student
 from rewright.signatures.common import Request, Result, Status
+
+
+def adapter() -> dspy.Adapter:
+    """How the current model is spoken to."""
+    return BareValues() if model_is_a_student() else LabelledLines()
 
 
 class Program(dspy.Module):
@@ -31,14 +37,14 @@ class Program(dspy.Module):
         request = self.request_type(**fields)
         if (outcome := self.without_model(request)) is not None:
             return outcome
-        with dspy.context(adapter=LabelledLines()):
+        with dspy.context(adapter=adapter()):
             return self.review(request, self.predict(**self.model_inputs(request)))
 
     async def aforward(self, **fields: Any) -> dspy.Prediction:
         request = self.request_type(**fields)
         if (outcome := self.without_model(request)) is not None:
             return outcome
-        with dspy.context(adapter=LabelledLines()):
+        with dspy.context(adapter=adapter()):
             return self.review(request, await self.predict.acall(**self.model_inputs(request)))
 
     def without_model(self, request: Any) -> dspy.Prediction | None:

@@ -9,10 +9,12 @@ from typing import Any
 
 import dspy
 
+from rewright.programs.bare_values import model_is_a_student
 from rewright.programs.base import Program
 from rewright.programs.checks import Rewrite, cannot_stand_alone, first_fault
 from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.history import labelled, window
+from rewright.programs.languages import unreadable_script
 from rewright.programs.mending import unwrap
 from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
@@ -30,6 +32,12 @@ class Expand(Program):
         if not window(request.history, request.known_answers):
             return "there is no conversation to draw on"
         return reason_to_leave_alone(request.question)
+
+    def without_model(self, request: ExpandRequest) -> dspy.Prediction | None:
+        skipped = super().without_model(request)
+        if skipped is None and model_is_a_student() and (script := unreadable_script(request.question)):
+            return self.own_words(request, "fallback", f"the model cannot read {script.title()}")
+        return skipped
 
     def model_inputs(self, request: ExpandRequest) -> dict[str, Any]:
         conversation = labelled(window(request.history, request.known_answers))

@@ -10,8 +10,8 @@ import dspy
 from rewright.data.cases import packet_from_case
 from rewright.data.profiles import with_profile_read
 from rewright.runtime import settings
-from rewright.runtime.artifacts import artifact_for
-from rewright.runtime.models.choice import choose_model
+from rewright.runtime.artifacts import artifact_for, is_shipped
+from rewright.runtime.models.routes import Routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.analyze import AnalyzeResult
@@ -30,7 +30,8 @@ class Rewright:
     Each argument defaults to its environment variable, such as `REWRIGHT_MODEL` for `model`.
 
     Args:
-        model: "auto", "local", an embedded model's name, "provider/NAME", a `.gguf` path, or any `dspy.LM`.
+        model: "auto", "fast", "local", an embedded model's name, "provider/NAME", a `.gguf` path, a distilled
+            student's folder, or any `dspy.LM`.
         api_base: The address of a served model.
         api_key: The key for a served model.
         timeout: Seconds for a whole request to a served model, retries included.
@@ -55,19 +56,24 @@ class Rewright:
     ) -> None:
         disabled = settings.disabled_tasks(disable)
         server = settings.server_settings(api_base, api_key)
-        chosen = choose_model(model, server, settings.timeout_seconds(timeout))
-        self._pipelines = {
-            name: Pipeline(task, chosen, artifact=artifact_for(name, artifact), disabled=name in disabled, cache=cache)
-            for name, task in TASKS.items()
-        }
+        routes = Routes(model, server, settings.timeout_seconds(timeout))
+        self._pipelines = {}
+        for name, task in TASKS.items():
+            chosen = artifact_for(name, artifact)
+            first, standby = routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
+            self._pipelines[name] = Pipeline(
+                task, first, artifact=chosen, disabled=name in disabled, cache=cache, standby=standby
+            )
 
     def load(self, *tasks: str) -> Self:
-        """Fetch, load and prepare an embedded model now, for the tasks named or else for all.
+        """Fetch, load and prepare an embedded model now, for the tasks named or else for all that it covers.
 
         The wait, and any `SetupError`, then come before the first request.
         """
-        for task in tasks or self._pipelines:
-            self.pipeline(task).warm_up()
+        covered = [name for name, pipeline in self._pipelines.items() if pipeline.model.covers(name)]
+        # A task that fetches the general model comes first, so that those which stand on it are prepared too.
+        for pipeline in sorted(map(self.pipeline, tasks or covered), key=lambda one: one.standby is not None):
+            pipeline.warm_up()
         return self
 
     def run(self, task: str, request: Mapping[str, Any]) -> Result:

@@ -60,6 +60,10 @@ def artifact_for(task: str, chosen: str | Path | None) -> str | Path | None:
     return _shipped(task) if own_task in TASKS and own_task != task else chosen
 
 
+def is_shipped(task: str, chosen: str | Path | None) -> bool:
+    return chosen != UNCOMPILED and _locate(task, chosen or from_environment("ARTIFACTS")) == _shipped(task)
+
+
 def _shipped(task: str) -> Path:
     return Path(str(files("rewright.artifacts") / f"{task}.json"))
 

@@ -16,9 +16,11 @@ from dspy.lm15 import Config, Request
 
 from rewright.programs.adapter import LabelledLines
 from rewright.runtime.artifacts import load_artifact
+from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.meter import Meter
 from rewright.runtime.models.choice import Model
+from rewright.runtime.models.routes import Standby
 from rewright.runtime.result_cache import ResultCache
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import Meta, Result
@@ -27,22 +29,44 @@ logger = logging.getLogger("rewright")
 
 
 class Pipeline:
-    """One task on one model. It may be shared between threads and event loops."""
+    """One task on one model, perhaps with a larger one behind it. It may be shared between threads and event loops."""
 
     def __init__(
-        self, task: Task, model: Model, *, artifact: str | Path | None, disabled: bool, cache: bool = True
+        self,
+        task: Task,
+        model: Model,
+        *,
+        artifact: str | Path | None,
+        disabled: bool,
+        cache: bool = True,
+        standby: Standby | None = None,
     ) -> None:
-        self.task, self.model, self.disabled = task, model, disabled
+        self.task, self.model, self.disabled, self.standby = task, model, disabled, standby
         self.program = task.program_type()()
-        self.artifact = load_artifact(self.program, task.name, artifact)
+        self._instructions = load_artifact(self.program, task.name, artifact)
+        self.artifact = self.artifact_on(model)
         self.cache = ResultCache() if cache else None
 
+    def artifact_on(self, model: Model) -> str | None:
+        """What a model knows of the task: a student has it in its weights."""
+        return model.student.fingerprint if model.student else self._instructions
+
+    def present_standby(self) -> Model | None:
+        return self.standby.model if self.standby and self.standby.is_present else None
+
+    def require_cover(self) -> None:
+        if not (self.disabled or self.model.covers(self.task.name)):
+            raise SetupError(f"the model {self.model.name} was not trained for {self.task.name}; use auto or local")
+
     def warm_up(self) -> None:
-        """Load the model. An embedded one also reads this task's instructions and demos."""
-        if self.disabled:
-            return
-        lm = self.model.load()
-        for predictor in self.program.predictors() if self.model.embedded else ():
+        """Load the models. An embedded one also reads this task's instructions and demos."""
+        self.require_cover()
+        for model in filter(None, () if self.disabled else (self.model, self.present_standby())):
+            self._prepare(model)
+
+    def _prepare(self, model: Model) -> None:
+        lm = model.load()
+        for predictor in self.program.predictors() if model.embedded and not model.student else ():
             no_inputs = dict.fromkeys(predictor.signature.input_fields, "")
             prompt = LabelledLines().format(predictor.signature, predictor.demos, no_inputs)
             one_token = Config(max_tokens=1)
@@ -55,12 +79,15 @@ class Pipeline:
 
     async def arun(self, fields: dict[str, Any]) -> Result:
         call = _Call(self, fields)
-        return call.finish(call.without_model() or await call.awith_model())
+        outcome = call.without_model() or await call.awith_model()
+        return call.finish(await call.awith_model() if call.goes_up(outcome) else outcome)
 
     def run_showing_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any] | None]:
         """The result, and its fields before the checks mended them, for a task that reports those."""
         call = _Call(self, fields)
         outcome = call.without_model() or call.with_model()
+        if call.goes_up(outcome):
+            outcome = call.with_model()
         return call.finish(outcome), outcome.get("unmended")
 
 
@@ -69,8 +96,11 @@ class _Call:
 
     def __init__(self, pipeline: Pipeline, fields: dict[str, Any]) -> None:
         self.started = time.perf_counter()
+        pipeline.require_cover()
         self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
         self.request = self.program.request_type.model_validate(fields)
+        if pipeline.standby and pipeline.standby.takes(getattr(self.request, pipeline.task.text_field)):
+            self.model = pipeline.standby.model
         self.meter = Meter()
         self.cache_key = self.program.cache_key(self.request)
         self.cached = False
@@ -83,6 +113,16 @@ class _Call:
         known = self.pipeline.cache.find(*self.cache_key) if self.pipeline.cache and self.cache_key else None
         self.cached = known is not None
         return dspy.Prediction(**known) if known else None
+
+    def goes_up(self, outcome: dspy.Prediction) -> bool:
+        """Hand a failed request to the larger model, unless the task promises one call and has made it."""
+        failed = outcome.status == "fallback" or self.meter.cut_off
+        standby = self.pipeline.present_standby() if failed else None
+        if standby is None or standby is self.model or (self.meter.model_calls and not self.program.may_retry):
+            return False
+        logger.info("task=%s goes up to %s: %s", self.pipeline.task.name, standby.name, outcome.reason)
+        self.model, self.meter.cut_off = standby, False
+        return True
 
     def with_model(self) -> dspy.Prediction:
         lm = self.model.load()
@@ -116,7 +156,7 @@ class _Call:
             status=fields.pop("status"),
             reason=fields.pop("reason"),
             model=self.model.name,
-            artifact=self.pipeline.artifact,
+            artifact=self.pipeline.artifact_on(self.model),
             model_calls=self.meter.model_calls,
             prompt_tokens=self.meter.prompt_tokens,
             completion_tokens=self.meter.completion_tokens,
@@ -145,7 +185,7 @@ class _Call:
 
     def _context(self, lm: dspy.LM) -> AbstractContextManager[None]:
         """Settings for this call alone. Nothing is kept in DSPy's history, or sent to the caller's stream."""
-        if self.model.embedded:
+        if self.model.embedded and not self.model.student:
             lm = lm.copy(**self.program.engine_options(self.request))
         callbacks = [*dspy.settings.callbacks, self.meter]
         context: AbstractContextManager[None] = dspy.context(

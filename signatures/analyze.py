@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 import dspy
-from pydantic import BaseModel, Field, PlainValidator
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
 from rewright.signatures.common import History, Question, Request, Result, Today
 from rewright.signatures.domain import SHIPPED_DOMAINS, DomainProfile
@@ -22,7 +22,11 @@ def _name_or_profile(domain: Any) -> str | DomainProfile:
     return domain.strip().lower()
 
 
-Domain = Annotated[str | DomainProfile, PlainValidator(_name_or_profile, json_schema_input_type=str | DomainProfile)]
+Domain = Annotated[
+    str | DomainProfile,
+    PlainValidator(_name_or_profile, json_schema_input_type=str | DomainProfile),
+    PlainSerializer(lambda domain: domain, return_type=str | DomainProfile),
+]
 
 
 class AnalyzeRequest(Request):

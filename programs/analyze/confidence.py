@@ -4,6 +4,8 @@ from math import exp
 
 import dspy
 
+from rewright.programs.bare_values import model_is_a_student
+
 CLEAR, SMALL_FIXES, ASSUMPTIONS, DOUBTFUL = (0.95, 0.99), (0.85, 0.94), (0.70, 0.84), (0.40, 0.69)
 UNCHECKED = 0.3
 LEAST_CERTAINTY = 0.3
@@ -23,11 +25,13 @@ def certainty(reply: dspy.Prediction, *labels: str) -> float:
 
     The line's first word and the complexity are left out: there, several choices are equally right.
     """
-    lowest, line = 0.0, ""
+    # A student writes its lines without their labels.
+    unwritten = iter(("Verdict:", "Rewritten:", "Kind:") if model_is_a_student() else ())
+    lowest, line = 0.0, next(unwritten, "")
     tokens = reply.get("logprobs") or ()
     for token in tokens:
         is_free_choice = line == "Rewritten:" or (line.startswith("Kind") and line.count(",") > 1)
         if line.startswith(labels) and any(map(str.isalnum, token.token)) and not is_free_choice:
             lowest = min(lowest, token.logprob)
-        line = (line + token.token).rpartition("\n")[2]
+        line = (line + token.token).rpartition("\n")[2] or next(unwritten, "")
     return exp(lowest) if tokens else _CERTAINTY_OF_A_SERVED_MODEL

@@ -19,8 +19,8 @@ def described(persona: Persona | None) -> str:
     if persona is None:
         return ""
     identity = shortened(persona.identity.replace(persona.name, ""), IDENTITY_BYTES)
-    if unreadable_script(identity) != "ARMENIAN":
-        return identity
+    if (script := unreadable_script(identity)) != "ARMENIAN":
+        return in_latin_letters(identity) if script else identity
     known = glossary.ARMENIAN_PLACES_AND_BODIES
     found = [known[start] for word in words(identity) for start in known if word.key.startswith(start)]
     return ", ".join(dict.fromkeys([*found, "Armenia"]))

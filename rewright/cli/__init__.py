@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from rewright.cli import evaluate, models, run, task
+from rewright.cli import bench, distill, evaluate, models, run, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
 from rewright.data.text import DataError
 from rewright.runtime.errors import SetupError
@@ -48,7 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for row in TASKS.values():
         task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
-    for name, command in (("run", run), ("evaluate", evaluate), ("models", models)):
+    for command in (run, evaluate, distill, bench, models):
+        name = command.__name__.rpartition(".")[2]
         command.add_arguments(commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY))
     return parser
 

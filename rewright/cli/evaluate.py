@@ -4,11 +4,14 @@ import argparse
 import json
 import random
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rewright.cli.options import add_model_options, rewright_from
+from rewright.cli.options import add_model_options, count, rewright_from
 from rewright.data.text import DataError
-from rewright.runtime.tasks import TASKS
+from rewright.runtime.tasks import TASKS, Task
+
+if TYPE_CHECKING:
+    from rewright.data.examples import Example
 
 SUMMARY = "score a task on labelled examples, beside no rewrite"
 
@@ -17,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("--data", type=Path, metavar="FILE", help="JSONL, CSV or a public set (default: our own set)")
     parser.add_argument("--split", help="only the examples of this split, such as test (our own set: validation)")
-    parser.add_argument("--limit", type=_count, metavar="N", help="only the first N examples")
-    parser.add_argument("--sample", type=_count, metavar="N", help="only N examples, drawn at random with a fixed seed")
+    parser.add_argument("--limit", type=count, metavar="N", help="only the first N examples")
+    parser.add_argument("--sample", type=count, metavar="N", help="only N examples, drawn at random with a fixed seed")
     parser.add_argument("--without", metavar="FIELD", help="withhold a field, such as context_packet, to see its worth")
     parser.add_argument("--results", type=Path, metavar="FILE", help="keep each result here, and resume from it")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -26,32 +29,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handle=handle)
 
 
-def handle(options: argparse.Namespace) -> int:
+def chosen_examples(task: Task, data: Path | None, split: str | None) -> "list[Example]":
     from rewright.data.examples import read_examples
     from rewright.data.sets import split_files
-    from rewright.optimize.evaluate import evaluate, example_shape
+    from rewright.optimize.evaluate import example_shape
+
+    paths = [data] if data else split_files(task.name, (split or "validation").lower())
+    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
+    examples = [example for example in examples if not split or example.split == split.lower()]
+    if not examples:
+        raise DataError(f"{paths[0]} has no examples with the split {split!r}")
+    return examples
+
+
+def handle(options: argparse.Namespace) -> int:
+    from rewright.optimize.evaluate import evaluate
 
     task = TASKS[options.task]
     if options.without not in (None, *task.further_inputs):
         raise DataError(f"--without takes one of {', '.join(task.further_inputs)}")
-    paths = [options.data] if options.data else split_files(task.name, (options.split or "validation").lower())
-    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
-    if options.split:
-        examples = [example for example in examples if example.split == options.split.lower()]
-        if not examples:
-            raise DataError(f"{paths[0]} has no examples with the split {options.split!r}")
+    examples = chosen_examples(task, options.data, options.split)
     if options.sample:
         random.Random(0).shuffle(examples)
     pipeline = rewright_from(options, task.name, cache=False).pipeline(task.name)
     report = evaluate(pipeline, examples[: options.sample][: options.limit], options.results, without=options.without)
     print(json.dumps(report, indent=2) if options.json else _as_text(report))
     return 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("must be a whole number above 0")
-    return int(text)
 
 
 def _as_text(report: dict[str, Any]) -> str:
@@ -70,6 +73,8 @@ def _as_text(report: dict[str, Any]) -> str:
         "Statuses: " + ", ".join(f"{count} {status}" for status, count in report["statuses"].items()),
         f"Skipped without a model call: {report['gate']['skipped']}, {report['gate']['wrongly_skipped']} wrongly",
     ]
+    if len(report["models"]) > 1:
+        lines.append("Answered by: " + ", ".join(f"{count} {name}" for name, count in report["models"].items()))
     if report["median_latency_ms"] is not None:
         lines.append(f"Median time with a model call: {report['median_latency_ms']:,.0f} ms")
     return "\n".join(lines)

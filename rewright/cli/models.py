@@ -2,53 +2,81 @@
 
 import argparse
 import json
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rewright.runtime.errors import SetupError
 
 if TYPE_CHECKING:
-    from rewright.runtime.models.catalog import EmbeddedModel
+    from rewright.runtime.models.catalog import Published
 
 SUMMARY = "list, fetch and remove embedded models"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", default="list", choices=("list", "fetch", "remove"))
-    parser.add_argument("name", nargs="?", help="the model; fetch takes the default if none is named")
+    parser.add_argument("name", nargs="?", help="the model, such as fast; fetch takes local if none is named")
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
     parser.set_defaults(handle=handle)
 
 
+class _Entry(NamedTuple):
+    published: "Published"
+    folder: Path
+    path: Path
+    fetch: Callable[[], Path]
+
+
 def handle(options: argparse.Namespace) -> int:
     from rewright.runtime.models import store
-    from rewright.runtime.models.catalog import CATALOG
 
+    entries = _entries()
     if options.action == "list":
-        rows = [_row(model) for model in CATALOG.values()]
+        rows = [_row(name, entry) for name, entry in entries.items()]
         print(json.dumps(rows, indent=2) if options.json else _as_text(rows))
         return 0
-    model = store.find(options.name or ("local" if options.action == "fetch" else ""))
-    if model is None:
+    asked = options.name or ("local" if options.action == "fetch" else "")
+    name = found.name if (found := store.find(asked)) else asked.lower()
+    if name not in entries:
         fault = f"unknown model {options.name!r}" if options.name else "name the model to remove"
-        raise SetupError(f"{fault}; the embedded models are local, {', '.join(CATALOG)}")
+        raise SetupError(f"{fault}; the embedded models are local, {', '.join(entries)}")
     if options.action == "fetch":
-        print(store.fetch(model))
+        print(entries[name].fetch())
     else:
-        print(f"Removed {model.name}." if store.remove(model) else f"{model.name} is not on this machine.")
+        print(f"Removed {name}." if store.remove(entries[name].folder) else f"{name} is not on this machine.")
     return 0
 
 
-def _row(model: "EmbeddedModel") -> dict[str, Any]:
+def _entries() -> dict[str, _Entry]:
     from rewright.runtime.models import store
+    from rewright.runtime.models.catalog import CATALOG
+    from rewright.runtime.student.bases import BASES
+    from rewright.runtime.student.folder import Student
 
-    path = store.path_of(model)
+    fast = Student.shipped()
+    entries = {
+        name: _Entry(model, store.folder_of(model), store.path_of(model), partial(store.fetch, model))
+        for name, model in CATALOG.items()
+    }
+    entries[fast.name] = _Entry(fast.base, fast.cached.parent, fast.cached, fast.fetch)
+    for name, base in BASES.items():  # Only `distill` keeps one of these.
+        if (folder := store.folder_of(base)).exists():
+            entries[name] = _Entry(base, folder, folder, partial(store.downloaded, base, folder))
+    return entries
+
+
+def _row(name: str, entry: _Entry) -> dict[str, Any]:
+    from rewright.runtime.models.catalog import DEFAULT_MODEL
+
     return {
-        "name": model.name,
-        "default": model == store.find("local"),
-        "source": model.repository,
-        "download_bytes": model.download_size,
-        "disk_bytes": sum(file.stat().st_size for file in store.folder_of(model).rglob("*") if file.is_file()),
-        "path": str(path) if path.exists() else None,
+        "name": name,
+        "default": name == DEFAULT_MODEL,
+        "source": entry.published.repository,
+        "download_bytes": entry.published.download_size,
+        "disk_bytes": sum(file.stat().st_size for file in entry.folder.rglob("*") if file.is_file()),
+        "path": str(entry.path) if entry.path.exists() else None,
     }
 
 

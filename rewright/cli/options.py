@@ -12,9 +12,18 @@ EXIT_SETUP_FAULT = 1
 EXIT_INVALID_INPUT = 2
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("must be a whole number above 0")
+    return int(text)
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
-    group.add_argument("--model", help="auto (default), local, a name from `rewright models`, provider/NAME or a .gguf")
+    group.add_argument(
+        "--model",
+        help="auto (default), fast, local, a name from `rewright models`, provider/NAME, a .gguf or a student's folder",
+    )
     group.add_argument("--api-base", metavar="URL", help="a served model's address; its key goes in REWRIGHT_API_KEY")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request to a served model")
     group.add_argument("--artifact", metavar="PATH", help="an artifact, a folder of them, or none")

@@ -3,9 +3,12 @@
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from rewright.cli.options import EXIT_INVALID_INPUT, add_model_options, rewright_from
+from rewright.cli.batches import in_order
+from rewright.cli.options import EXIT_INVALID_INPUT, add_model_options, count, rewright_from
 from rewright.data.text import DataError, bounded_lines, decoded, open_file, parse_json
 from rewright.runtime.tasks import TASKS
 
@@ -13,28 +16,37 @@ if TYPE_CHECKING:
     from rewright.api import Rewright
 
 SUMMARY = "read one JSON request per line, and write one JSON result per line"
+FAST_BATCH, LARGEST_BATCH = 16, 256
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("file", nargs="?", default="-", help="the requests; - or nothing for stdin")
+    parser.add_argument(
+        "--batch", type=count, metavar="N", help=f"requests at once (default: {FAST_BATCH} on a fast model, else 1)"
+    )
     add_model_options(parser)
     parser.set_defaults(handle=handle)
 
 
-def handle(options: argparse.Namespace) -> int:
-    from rewright.signatures.common import MAX_REQUEST_BYTES
+class _Line(NamedTuple):
+    number: int
+    echo: dict[str, Any]
+    fields: dict[str, Any] | None
 
-    status = 0
-    with sys.stdin.buffer if options.file == "-" else open_file(options.file) as file:
-        rewright = rewright_from(options, options.task)
-        for number, line in enumerate(bounded_lines(decoded(file), MAX_REQUEST_BYTES), 1):
-            if line is not None and not line.strip():
-                continue
-            answer = _answer(rewright, options.task, line)
-            if "error" in answer:
-                answer["line"], status = number, EXIT_INVALID_INPUT
-            print(json.dumps(answer, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED), flush=True)
+
+def handle(options: argparse.Namespace) -> int:
+    if (options.batch or 1) > LARGEST_BATCH:
+        raise DataError(f"--batch may be at most {LARGEST_BATCH}")
+    # The reading thread may still wait for a line at exit. Python would abort if it held the lock of stdin's buffer.
+    file = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else open_file(options.file)
+    rewright = rewright_from(options, options.task)
+    pipeline = rewright.pipeline(options.task)
+    pipeline.require_cover()
+    at_once, status = options.batch or (FAST_BATCH if pipeline.model.student else 1), 0
+    for answer in in_order(partial(_answer, rewright, options.task), _lines(file), at_once):
+        status = EXIT_INVALID_INPUT if "error" in answer else status
+        print(json.dumps(answer, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED), flush=True)
     return status
 
 
@@ -42,23 +54,38 @@ def handle(options: argparse.Namespace) -> int:
 _LINE_BREAKS_ESCAPED = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def _answer(rewright: "Rewright", task: str, line: str | None) -> dict[str, Any]:
+def _lines(file: BinaryIO) -> Iterator[tuple[str, _Line]]:
+    from rewright.signatures.common import MAX_REQUEST_BYTES
+
+    with decoded(file) as stream:
+        for number, text in enumerate(bounded_lines(stream, MAX_REQUEST_BYTES), 1):
+            if text is None or text.strip():
+                line = _Line(number, *_parsed(text))
+                yield repr(line.fields), line
+
+
+def _parsed(text: str | None) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    if text is None:
+        return {"error": "the request is over 2 MB"}, None
+    try:
+        fields = parse_json(text)
+    except DataError as error:
+        return {"error": f"the line is {error}"}, None
+    if not isinstance(fields, dict):
+        return {"error": "a request must be a JSON object"}, None
+    return {"id": fields.pop("id")} if "id" in fields else {}, fields
+
+
+def _answer(rewright: "Rewright", task: str, line: _Line) -> dict[str, Any]:
     from pydantic import ValidationError
 
     from rewright.signatures.invalid import describe_invalid
 
-    if line is None:
-        return {"error": "the request is over 2 MB"}
+    if line.fields is None:
+        return line.echo | {"line": line.number}
     try:
-        fields = parse_json(line)
-    except DataError as error:
-        return {"error": f"the line is {error}"}
-    if not isinstance(fields, dict):
-        return {"error": "a request must be a JSON object"}
-    echo = {"id": fields.pop("id")} if "id" in fields else {}
-    try:
-        return echo | rewright.run(task, fields).model_dump(mode="json")
+        return line.echo | rewright.run(task, line.fields).model_dump(mode="json")
     except ValidationError as error:
-        return echo | {"error": describe_invalid(error)}
+        return line.echo | {"error": describe_invalid(error), "line": line.number}
     except DataError as error:
-        return echo | {"error": str(error)}
+        return line.echo | {"error": str(error), "line": line.number}

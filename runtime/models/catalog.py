@@ -11,21 +11,25 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class EmbeddedModel:
+class Published:
     name: str
     repository: str
     revision: str
-    architecture: str
-    pre_tokenizer: str
-    quantisation: str
-    chat_template: str
     files: tuple[SourceFile, ...]
-    scripts: frozenset[str] = frozenset({"LATIN"})
-    """The scripts of the languages that its publisher trained it on, as Unicode names them."""
 
     @property
     def download_size(self) -> int:
         return sum(file.size for file in self.files)
+
+
+@dataclass(frozen=True)
+class EmbeddedModel(Published):
+    architecture: str
+    pre_tokenizer: str
+    quantisation: str
+    chat_template: str
+    scripts: frozenset[str] = frozenset({"LATIN"})
+    """The scripts of the languages that its publisher trained it on, as Unicode names them."""
 
 
 def _chat_template(before_role: str, after_role: str, end_of_turn: str, reply_opening: str = "") -> str:

@@ -1,5 +1,6 @@
 """From a model's name to a model."""
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -12,14 +13,18 @@ from rewright.runtime.models import store
 from rewright.runtime.models.catalog import CATALOG
 from rewright.runtime.models.embedded import embedded_lm
 from rewright.runtime.models.served import served_lm
+from rewright.runtime.student.folder import SHIPPED_NAME, Student
 
 
 class Model:
     """A chosen model. An embedded one is fetched and loaded only when a request first needs it."""
 
-    def __init__(self, name: str, make_lm: Callable[[], dspy.LM], *, timeout: float | None) -> None:
+    def __init__(
+        self, name: str, make_lm: Callable[[], dspy.LM], *, timeout: float | None, student: Student | None = None
+    ) -> None:
         self.name = name
         self.timeout = timeout
+        self.student = student
         self._make_lm = make_lm
         self._lm: dspy.LM | None = None
         self._loading = threading.Lock()
@@ -32,6 +37,9 @@ class Model:
     def loaded(self) -> bool:
         return self._lm is not None
 
+    def covers(self, task: str) -> bool:
+        return self.student is None or task in self.student.card.tasks
+
     def load(self) -> dspy.LM:
         with self._loading:
             if self._lm is None:
@@ -39,13 +47,21 @@ class Model:
             return self._lm
 
 
-def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSettings, timeout: float) -> Model:
+def model_name(model: str | Path | dspy.LM | None) -> str:
     if isinstance(model, dspy.BaseLM):
-        return _loaded(Model(model.model, lambda: model, timeout=timeout))
+        return str(model.model)
     if not isinstance(model, str | Path | None):
         raise SetupError(f"model must be a name, a path or a dspy.LM, not {type(model).__name__}")
-    name = str(model or settings.from_environment("MODEL") or "auto").strip()
+    return str(model or settings.from_environment("MODEL") or "auto").strip()
 
+
+def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSettings, timeout: float) -> Model:
+    """For `auto`, this is the general model; `routes` says which tasks have the fast one before it."""
+    name = model_name(model)
+    if isinstance(model, dspy.BaseLM):
+        return _loaded(Model(name, lambda: model, timeout=timeout))
+    if name.lower() == SHIPPED_NAME:
+        return student_model(Student.shipped())
     if found := store.find(name):
         return Model(
             found.name, lambda: embedded_lm(store.fetch(found), keep_prefixes=True, scripts=found.scripts), timeout=None
@@ -55,11 +71,23 @@ def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSett
     if name.lower().endswith(".gguf") and (path.exists() or path.is_absolute() or not server.api_base):
         _require_gguf(path)
         return _loaded(Model(path.name, lambda: embedded_lm(path, keep_prefixes=True), timeout=None))
+    if os.path.isdir(path) or name.startswith("./"):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return _loaded(student_model(Student.read(path)))
     if all(name.partition("/")):
         return _loaded(Model(name, lambda: served_lm(name, server, timeout), timeout=timeout))
     raise SetupError(
-        f"unknown model {name!r}; use auto, local, {', '.join(CATALOG)}, provider/NAME or the path of a .gguf file"
+        f"unknown model {name!r}; use auto, fast, local, {', '.join(CATALOG)}, provider/NAME, "
+        "the path of a .gguf file or a folder that `rewright distill` wrote"
     )
+
+
+def student_model(student: Student) -> Model:
+    def make_lm() -> dspy.LM:
+        from rewright.runtime.student.engine import student_lm
+
+        return student_lm(student.name, student.fetch())
+
+    return Model(student.name, make_lm, timeout=None, student=student)
 
 
 def _loaded(model: Model) -> Model:

@@ -13,7 +13,7 @@ import requests
 from tqdm import tqdm
 
 from rewright.runtime.errors import SetupError
-from rewright.runtime.models.catalog import EmbeddedModel, SourceFile
+from rewright.runtime.models.catalog import Published, SourceFile
 
 ATTEMPTS = 4
 CHUNK_BYTES = 1 << 20
@@ -21,7 +21,7 @@ CONNECT_SECONDS = 15
 READ_SECONDS = 300
 
 
-def download(model: EmbeddedModel, folder: Path) -> None:
+def download(model: Published, folder: Path) -> None:
     """Fill `folder` with the model's files, going on from whatever it holds."""
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise SetupError(

@@ -29,7 +29,7 @@ class EmbeddedEngine:
     """
 
     def __init__(self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None) -> None:
-        self.scripts = scripts
+        self.scripts, self.step_bytes = scripts, path.stat().st_size
         key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(path, key) if keep_prefixes else None
         self._server = _load(path, key, self._prefixes.folder if self._prefixes else None)
@@ -63,6 +63,12 @@ class EmbeddedEngine:
         message = reply["choices"][0]["message"]
         message["content"] = (message["content"] or "").replace(DEFUSED_OPENING, CONTROL_OPENING)
         return response_from_openai_chat(reply)
+
+    def step_seconds(self, steps: int) -> float:
+        """How long a step takes that writes one token. It pushes the task's prompt out, so it is for benchmarks."""
+        body = {"prompt": "A", "n_predict": steps, "ignore_eos": True, "temperature": 2, "repeat_penalty": 2}
+        with self._busy:
+            return float(self._server.handle_completions(body)["timings"]["predicted_per_token_ms"]) / 1000
 
 
 class AsyncEmbeddedEngine:

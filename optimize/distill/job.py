@@ -1,0 +1,169 @@
+"""A whole distillation. Each stage leaves its result in the folder, and is not done again if that is there."""
+
+import hashlib
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from rewright.data.examples import Example, read_examples
+from rewright.data.sets import split_files
+from rewright.data.text import DataError
+from rewright.optimize.distill.lessons import lessons_for, shipped_files, training_examples
+from rewright.optimize.distill.recipe import Recipe
+from rewright.optimize.distill.replies import Teacher
+from rewright.optimize.evaluate import evaluate, example_shape
+from rewright.optimize.tracking import Run, tracked
+from rewright.runtime.errors import SetupError
+from rewright.runtime.models import store
+from rewright.runtime.models.choice import student_model
+from rewright.runtime.pipeline import Pipeline
+from rewright.runtime.student.bases import BASES
+from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student, checksum
+from rewright.runtime.tasks import TASKS
+
+logger = logging.getLogger(__name__)
+
+TRAINING_LIBRARIES = ("torch", "transformers", "peft", "mlflow")
+
+
+class Distillation:
+    """Train a student for the tasks in `files`, each on its files of examples, and export it to `folder`.
+
+    `teacher` gives a task's pipeline on a larger model, which answers the examples that have no full reply.
+    """
+
+    def __init__(
+        self,
+        files: Mapping[str, Sequence[Path]],
+        folder: Path,
+        recipe: Recipe,
+        *,
+        teacher: Callable[[str], Pipeline] | None = None,
+    ) -> None:
+        if missing := [name for name in TRAINING_LIBRARIES if find_spec(name) is None]:
+            raise SetupError(f"distilling needs {missing[0]}, which comes with Rewright's `train` extra")
+        if recipe.base not in BASES:
+            raise SetupError(f"unknown student {recipe.base!r}; the students are {', '.join(BASES)}")
+        self._folder, self._work, self._recipe, self._teacher = folder, folder / "work", recipe, teacher
+        self._sources: dict[str, dict[str, list[Example]]] = {task: defaultdict(list) for task in files}
+        for task, paths in files.items():
+            for path in paths:
+                self._sources[task][path.stem] += training_examples(TASKS[task], path)
+        self._settings = asdict(recipe) | {
+            "teacher": teacher(next(iter(files))).model.name if teacher else None,
+            "data_fingerprint": _fingerprint([[task, *map(checksum, paths)] for task, paths in files.items()]),
+        }
+
+    def run(self) -> Student:
+        try:
+            self._require_own_folder()
+            self._work.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._work / "lock", timeout=0):
+                return self._run_stages()
+        except Timeout:
+            raise SetupError(f"another distillation is writing to {self._folder}") from None
+        except OSError as error:
+            raise SetupError(f"cannot write to {self._folder}: {error.strerror or error}") from error
+
+    def _require_own_folder(self) -> None:
+        if self._folder.exists() and any(self._folder.iterdir()) and not self._work.is_dir():
+            raise SetupError(f"{self._folder} holds other files; name a new folder")
+        begun = _read(self._work / "settings.json") or self._settings
+        if changed := [name for name, value in self._settings.items() if begun.get(name) != value]:
+            raise SetupError(f"{self._folder} was begun with another {changed[0]}; name a new folder, or delete it")
+
+    def _run_stages(self) -> Student:
+        _write(self._work / "settings.json", json.dumps(self._settings))
+        with tracked(f"distill {self._folder.resolve().name}", _read(self._work / "run.json")) as run:
+            _write(self._work / "run.json", json.dumps(run.id))
+            run.log_parameters(self._settings)
+            lessons = self._lessons()
+            base = BASES[self._recipe.base]
+            published = store.downloaded(base, store.folder_of(base))
+            provenance = self._settings | {"lessons": _counts(lessons)} | self._trained(lessons, published, run)
+            student = self._described(provenance)
+            if not student.exported.exists():
+                student.merge(published, student.exported)
+            student = self._described(provenance | {"validation": _validation_scores(student, run)})
+            for name in (CARD, ADAPTER):
+                run.log_file(self._folder / name)
+        return student
+
+    def _lessons(self) -> Path:
+        path = self._work / "lessons.jsonl"
+        if not path.exists():
+            lessons = []
+            for task, sources in self._sources.items():
+                teacher = Teacher(self._teacher(task), self._work / "teacher.jsonl") if self._teacher else None
+                made = list(lessons_for(TASKS[task], sources, teacher, self._recipe.seed))
+                if all(lesson["held_out"] for lesson in made):
+                    raise DataError(f"no example for {task} has a reply that passes its checks; add some, or a teacher")
+                lessons += made
+            _write(path, "".join(json.dumps(lesson, ensure_ascii=False) + "\n" for lesson in lessons))
+        return path
+
+    def _trained(self, lessons: Path, base: Path, run: Run) -> dict[str, Any]:
+        record = self._work / "training.json"
+        if not (record.exists() and (self._folder / ADAPTER).exists()):
+            from rewright.optimize.distill.training import train
+
+            outcome = train(
+                lessons, base, self._recipe, self._work / "checkpoint.pt", self._folder / ADAPTER, run.log_scores
+            )
+            _write(record, json.dumps(outcome))
+        trained: dict[str, Any] = _read(record)
+        run.log_scores({f"held_out/{name}": score for name, score in trained["held_out"].items()})
+        return trained | {"libraries": trained["libraries"] | {"rewright": version("rewright")}}
+
+    def _described(self, provenance: dict[str, Any]) -> Student:
+        card = {"format_version": FORMAT_VERSION, "base": self._recipe.base, "tasks": list(self._sources)}
+        card |= {"adapter_sha256": checksum(self._folder / ADAPTER), "provenance": provenance}
+        _write(self._folder / CARD, json.dumps(card, indent=2) + "\n")
+        return Student.read(self._folder)
+
+
+def files_for(tasks: Sequence[str], own: Sequence[tuple[str, Path]], *, shipped: bool) -> dict[str, list[Path]]:
+    return {
+        task: [*(shipped_files(TASKS[task]) if shipped else ()), *(path for name, path in own if name == task)]
+        for task in tasks
+    }
+
+
+def _validation_scores(student: Student, run: Run) -> dict[str, dict[str, float]]:
+    """Of the exported model, through the checks, as a user would get it."""
+    model, scores = student_model(student), {}
+    for name in student.card.tasks:
+        task = TASKS[name]
+        examples = [one for path in split_files(name, "validation") for one in read_examples(path, example_shape(task))]
+        report = evaluate(Pipeline(task, model, artifact=None, disabled=False, cache=False), examples)
+        scores[name] = {
+            key: round(value, 3) for key, value in report["scores"]["rewright"].items() if value is not None
+        }
+        run.log_scores({f"validation/{name}/{key}": value for key, value in scores[name].items()})
+    return scores
+
+
+def _counts(lessons: Path) -> dict[str, int]:
+    return dict(Counter(json.loads(line)["source"] for line in lessons.read_bytes().splitlines()))
+
+
+def _fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def _write(path: Path, text: str) -> None:
+    unfinished = path.with_suffix(".part")
+    unfinished.write_text(text, encoding="utf-8")
+    unfinished.replace(path)

@@ -1,0 +1,17 @@
+"""How a student is trained. The defaults are those of the shipped one."""
+
+from dataclasses import dataclass
+
+TASKS_TO_DISTILL = ("expand", "search", "analyze")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    base: str = "flan-t5-base"
+    epochs: int = 4
+    rank: int = 32
+    learning_rate: float = 1e-3
+    batch_tokens: int = 8_192
+    seed: int = 0
+    lessons: int | None = None
+    """Study only this many, drawn at random with the shorter ones favoured. For a machine with no GPU."""

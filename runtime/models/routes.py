@@ -1,0 +1,51 @@
+"""Which model answers which task. Under `auto`, the fast one goes first wherever it measured at least as well."""
+
+import logging
+from pathlib import Path
+
+import dspy
+
+from rewright.programs.languages import is_english
+from rewright.programs.words import main_script
+from rewright.runtime.models import store
+from rewright.runtime.models.catalog import CATALOG, EmbeddedModel
+from rewright.runtime.models.choice import Model, choose_model, model_name, student_model
+from rewright.runtime.settings import ServerSettings
+from rewright.runtime.student.folder import Student
+
+logger = logging.getLogger(__name__)
+
+FAST_GOES_FIRST = ("expand", "search", "analyze")
+"""By the validation figures in docs/evaluation.md."""
+LONGEST_QUESTION_IN_LESSONS = 500
+
+
+class Standby:
+    """The general model, behind the fast one. It is used only if it is on this machine: no request waits for 6 GB."""
+
+    def __init__(self, model: Model, published: EmbeddedModel) -> None:
+        self.model, self._published = model, published
+
+    @property
+    def is_present(self) -> bool:
+        return self.model.loaded or store.path_of(self._published).exists()
+
+    def takes(self, question: str) -> bool:
+        """Whether a question is unlike most of the fast model's lessons, and one that this model can read."""
+        is_usual = len(question) <= LONGEST_QUESTION_IN_LESSONS and is_english(question)
+        return not is_usual and main_script(question) in self._published.scripts and self.is_present
+
+
+class Routes:
+    def __init__(self, model: str | Path | dspy.LM | None, server: ServerSettings, timeout: float) -> None:
+        self._chosen = choose_model(model, server, timeout)
+        is_auto = not isinstance(model, dspy.BaseLM) and model_name(model).lower() == "auto"
+        self._fast = student_model(Student.shipped()) if is_auto else None
+
+    def for_task(self, task: str, *, has_own_artifact: bool) -> tuple[Model, Standby | None]:
+        """A student reads no instructions or demos, so `auto` gives a task with the user's own to the general model."""
+        if self._fast and task in FAST_GOES_FIRST and not has_own_artifact:
+            return self._fast, Standby(self._chosen, CATALOG[self._chosen.name])
+        if has_own_artifact and self._chosen.student and self._chosen.covers(task):
+            logger.warning("The model %s reads no artifact, so that for %s has no effect.", self._chosen.name, task)
+        return self._chosen, None

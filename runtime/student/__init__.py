@@ -1,0 +1,1 @@
+"""The fast tier: a small model that has the tasks in its weights, and so needs no instructions or demos."""

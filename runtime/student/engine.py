@@ -1,0 +1,108 @@
+"""A student run in this process by ONNX Runtime, as a DSPy engine."""
+
+import asyncio
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import dspy
+from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
+
+from rewright.runtime import settings
+from rewright.runtime.errors import SetupError
+from rewright.runtime.student.decoding import Decoder, Reply
+from rewright.runtime.student.tokens import END, Tokens
+
+MOST_PROMPT_TOKENS = 1_536
+MOST_REPLY_TOKENS = 256
+LARGEST_BATCH = 8
+
+
+class StudentEngine:
+    """Requests that arrive while it is busy are answered together, which reads the weights once for all of them."""
+
+    is_a_student = True
+    scripts = frozenset({"LATIN"})
+
+    def __init__(self, folder: Path) -> None:
+        threads = settings.threads()
+        try:
+            self._tokens, self.decoder = Tokens(folder / "tokenizer.json"), Decoder(folder, threads)
+        except Exception as error:  # Neither library has a base class for its errors.
+            raise SetupError(f"cannot load {folder}: it is damaged; delete it, and it is made again") from error
+        self._pieces = {number: piece for piece, number in self._tokens.ids.items()}
+        self._waiting: list[tuple[Reply, Future[None]]] = []
+        self._busy = threading.Lock()
+
+    def complete(self, request: Request) -> Response:
+        stand_ins: dict[str, str] = {}
+        prompt = self._tokens.pieces(request.messages[-1].text or "", stand_ins)
+        if len(prompt) > MOST_PROMPT_TOKENS:
+            raise dspy.ContextWindowExceededError(message=f"{len(prompt)} tokens, and it reads {MOST_PROMPT_TOKENS}")
+        reply = Reply([self._tokens.ids[piece] for piece in prompt], MOST_REPLY_TOKENS)
+        self._write(reply)
+        pieces = [self._pieces.get(number, "<unk>") for number in reply.ids]
+        scored = zip(self._tokens.texts(pieces, stand_ins), reply.logprobs, strict=True)
+        return Response(
+            id=None,
+            model=request.model,
+            message=Message.assistant(self._tokens.text(pieces, stand_ins)),
+            finish_reason="stop" if pieces[-1] == END else "length",
+            usage=Usage(input_tokens=len(prompt), output_tokens=len(pieces)),
+            logprobs=tuple(TokenLogprob(text, logprob) for text, logprob in scored if text),
+        )
+
+    @property
+    def step_bytes(self) -> int:
+        return self.decoder.step_bytes
+
+    def step_seconds(self, steps: int) -> float:
+        """How long a step takes that writes one token."""
+        with self._busy:
+            return median(self.decoder.time_a_step() for _ in range(steps))
+
+    def _write(self, reply: Reply) -> None:
+        """Whoever gets the engine next also serves those who wait behind."""
+        written: Future[None] = Future()
+        self._waiting.append((reply, written))
+        while not written.done():
+            with self._busy:
+                if not written.done():
+                    self._serve_waiting()
+        written.result()
+
+    def _serve_waiting(self) -> None:
+        batch = [self._waiting.pop(0)]
+        room = MOST_PROMPT_TOKENS - len(batch[0][0].prompt)
+        while self._waiting and len(batch) < LARGEST_BATCH and (room := room - len(self._waiting[0][0].prompt)) >= 0:
+            batch.append(self._waiting.pop(0))
+        try:
+            self.decoder.write([reply for reply, _ in batch])
+        except BaseException as error:  # Ctrl-C too must not leave the others waiting.
+            for _, written in batch:
+                written.set_exception(dspy.LMError(message=str(error) or type(error).__name__))
+            if not isinstance(error, Exception):
+                raise
+        else:
+            for _, written in batch:
+                written.set_result(None)
+
+
+class AsyncStudentEngine:
+    """Waits on threads of its own, enough to fill the next batch while one is written."""
+
+    def __init__(self, engine: StudentEngine) -> None:
+        self._engine = engine
+        self._workers = ThreadPoolExecutor(2 * LARGEST_BATCH, thread_name_prefix="rewright-student")
+
+    async def complete(self, request: Request) -> Response:
+        return await asyncio.wrap_future(self._workers.submit(self._engine.complete, request))
+
+
+def student_lm(name: str, folder: Path) -> dspy.LM:
+    """Load a merged student as a `dspy.LM`."""
+    engine = StudentEngine(folder)
+    return dspy.LM(
+        f"embedded/{name}", engine=engine, async_engine=AsyncStudentEngine(engine), cache=False, num_retries=0
+    )
