@@ -28,6 +28,7 @@ class Program(dspy.Module):
     signature: ClassVar[type[dspy.Signature]]
     may_retry: ClassVar[bool] = True
     """False for a task that promises one model call, even when that call fails."""
+    needs_logprobs: ClassVar[bool] = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,8 +54,8 @@ class Program(dspy.Module):
         return self.own_words(request, "unchanged", reason) if reason else None
 
     def engine_options(self, request: Any) -> dict[str, Any]:
-        """What an embedded model is held to. A task may add a `grammar` and `banned` words, and ask for `logprobs`."""
-        return {"max_tokens": self.reply_tokens(request)}
+        """What an embedded model is held to. A task may add a `grammar` and `banned` words."""
+        return {"max_tokens": self.reply_tokens(request)} | ({"logprobs": True} if self.needs_logprobs else {})
 
     def cache_key(self, request: Any) -> tuple[str, str] | None:
         """Whose cache a result belongs in, and under what key. None if the task keeps no results."""

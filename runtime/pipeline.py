@@ -69,7 +69,7 @@ class Pipeline:
         for predictor in self.program.predictors() if model.embedded and not model.student else ():
             no_inputs = dict.fromkeys(predictor.signature.input_fields, "")
             prompt = LabelledLines().format(predictor.signature, predictor.demos, no_inputs)
-            one_token = Config(max_tokens=1)
+            one_token = Config(max_tokens=1, logprobs=0 if self.program.needs_logprobs else None)
             lm.engine.complete(
                 Request(model=lm.model, system=prompt.system, messages=prompt.messages, config=one_token)
             )

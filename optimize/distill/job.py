@@ -5,7 +5,7 @@ import json
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,6 +38,7 @@ class Distillation:
     """Train a student for the tasks in `files`, each on its files of examples, and export it to `folder`.
 
     `teacher` gives a task's pipeline on a larger model, which answers the examples that have no full reply.
+    `start` is a student to go on training, whose base and rank are then kept.
     """
 
     def __init__(
@@ -47,17 +48,22 @@ class Distillation:
         recipe: Recipe,
         *,
         teacher: Callable[[str], Pipeline] | None = None,
+        start: Student | None = None,
     ) -> None:
         if missing := [name for name in TRAINING_LIBRARIES if find_spec(name) is None]:
             raise SetupError(f"distilling needs {missing[0]}, which comes with Rewright's `train` extra")
+        if start:
+            recipe = replace(recipe, base=start.card.base, rank=start.rank())
         if recipe.base not in BASES:
             raise SetupError(f"unknown student {recipe.base!r}; the students are {', '.join(BASES)}")
         self._folder, self._work, self._recipe, self._teacher = folder, folder / "work", recipe, teacher
+        self._start = start
         self._sources: dict[str, dict[str, list[Example]]] = {task: defaultdict(list) for task in files}
         for task, paths in files.items():
             for path in paths:
                 self._sources[task][path.stem] += training_examples(TASKS[task], path)
         self._settings = asdict(recipe) | {
+            "start": start and start.card.adapter_sha256[:12],
             "teacher": teacher(next(iter(files))).model.name if teacher else None,
             "data_fingerprint": _fingerprint([[task, *map(checksum, paths)] for task, paths in files.items()]),
         }
@@ -89,6 +95,7 @@ class Distillation:
             base = BASES[self._recipe.base]
             published = store.downloaded(base, store.folder_of(base))
             provenance = self._settings | {"lessons": _counts(lessons)} | self._trained(lessons, published, run)
+            provenance |= {"earlier": self._start.card.provenance} if self._start else {}
             student = self._described(provenance)
             if not student.exported.exists():
                 student.merge(published, student.exported)
@@ -115,10 +122,10 @@ class Distillation:
         if not (record.exists() and (self._folder / ADAPTER).exists()):
             from rewright.optimize.distill.training import train
 
-            outcome = train(
-                lessons, base, self._recipe, self._work / "checkpoint.pt", self._folder / ADAPTER, run.log_scores
-            )
+            checkpoint, start = self._work / "checkpoint.pt", self._start and self._start.checked_adapter()
+            outcome = train(lessons, base, self._recipe, checkpoint, self._folder / ADAPTER, run.log_scores, start)
             _write(record, json.dumps(outcome))
+            checkpoint.unlink(missing_ok=True)
         trained: dict[str, Any] = _read(record)
         run.log_scores({f"held_out/{name}": score for name, score in trained["held_out"].items()})
         return trained | {"libraries": trained["libraries"] | {"rewright": version("rewright")}}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import torch
 from peft import LoraConfig, get_peft_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 from transformers import T5Config, T5ForConditionalGeneration
 
@@ -36,15 +36,23 @@ class _Pair(NamedTuple):
     source: str
 
 
-def train(lessons: Path, base: Path, recipe: Recipe, checkpoint: Path, adapter: Path, report: Report) -> dict[str, Any]:
-    """Go on from `checkpoint` if it exists, write `adapter`, and return the held-out scores and what trained it."""
+def train(
+    lessons: Path, base: Path, recipe: Recipe, checkpoint: Path, adapter: Path, report: Report, start: Path | None
+) -> dict[str, Any]:
+    """Write `adapter`, and return the held-out scores and what trained it.
+
+    Training goes on from `checkpoint` if that exists, and else begins at the adapter `start`, if one is given.
+    """
     studied, held_out = _read(lessons, Tokens(base / "tokenizer.json"))
     order = random.Random(recipe.seed)
     studied = sorted(studied, key=lambda pair: order.random() * len(pair.prompt))[: recipe.lessons]
     steps = [batch for _ in range(recipe.epochs) for batch in _batches(studied, recipe.batch_tokens, order)]
     torch.manual_seed(recipe.seed)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It would plan anew for each batch's shape.
     model = _with_adapter(base, recipe).train()
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    if start:
+        _take_over(trained, load_file(start))
     optimizer = torch.optim.AdamW(trained.values(), weight_decay=0.01, fused=True)
     done, saved_at = _resume(checkpoint, model, optimizer), time.monotonic()
     for step in tqdm(range(done, len(steps)), "Training", len(steps), unit="step", initial=done, mininterval=5):
@@ -61,7 +69,7 @@ def train(lessons: Path, base: Path, recipe: Recipe, checkpoint: Path, adapter: 
             unfinished.replace(checkpoint)
             saved_at = time.monotonic()
             report({"loss": float(loss)}, step + 1)
-    save_file(dict(_halves(trained)), adapter)
+    save_file({name: (weight.detach() * scale).half().cpu() for name, weight, scale in _halves(trained)}, adapter)
     libraries = {name: version(name) for name in ("torch", "transformers", "peft")}
     return {"held_out": _scores(model, held_out, recipe), "device": model.device.type, "libraries": libraries}
 
@@ -146,9 +154,13 @@ def _scores(model: Any, pairs: Sequence[_Pair], recipe: Recipe) -> dict[str, flo
     return {name: round(fmean(outcomes), 4) for name, outcomes in sorted(right.items())}
 
 
-def _halves(trained: dict[str, Any]) -> Iterator[tuple[str, torch.Tensor]]:
-    """Named as the base names its layers, with the scale multiplied in, so that merging needs nothing of peft."""
+def _take_over(trained: dict[str, Any], earlier: dict[str, Any]) -> None:
+    for name, weight, scale in _halves(trained):
+        weight.data.copy_(earlier[name].float() / scale)
+
+
+def _halves(trained: dict[str, Any]) -> Iterator[tuple[str, Any, int]]:
+    """Stored under the base's names, with the scale multiplied in, so that merging needs nothing of peft."""
     for name, weight in trained.items():
         layer, _, half = name.removeprefix("base_model.model.").partition(".lora_")
-        is_up = half.startswith("B")
-        yield f"{layer}.{'up' if is_up else 'down'}", (weight.detach() * (ADAPTER_SCALE if is_up else 1)).half().cpu()
+        yield (f"{layer}.up", weight, ADAPTER_SCALE) if half.startswith("B") else (f"{layer}.down", weight, 1)

@@ -96,19 +96,30 @@ def _in_another_script(case: Case, other: Case, chance: Random) -> Case | None:
 
 
 def _with_typos(case: Case, other: Case, chance: Random) -> Case | None:
-    right = set(regex.findall(r"\b[a-z]{4,}\b", case.reply.get("rewritten", "")))
     query = case.request["query"]
-    candidates = sorted(right.intersection(regex.findall(r"\w+", query)))
-    for word in chance.sample(candidates, min(len(candidates), chance.choice((1, 1, 2, 3)))):
+    if chance.random() < 0.5 and query[1:].islower():
+        query = query.lower().rstrip("?.")
+    right = case.reply.get("rewritten", "")
+    plain = set(regex.findall(r"\b[a-z]{3,}\b", right[:1].lower() + right[1:]))
+    candidates = sorted(plain.intersection(regex.findall(r"\w+", query)))
+    for word in chance.sample(candidates, min(len(candidates), chance.choice((1, 1, 2, 2, 3)))):
         query = regex.sub(rf"\b{word}\b", _mistyped(word, chance), query, count=1)
-    return case.asking(query=query.lower().rstrip("?.") if chance.random() < 0.3 and query[1:].islower() else query)
+    return case.asking(query=query) if candidates else None
 
 
 def _mistyped(word: str, chance: Random) -> str:
     place = chance.randrange(1, len(word) - 1)
     start, letter, end = word[:place], word[place], word[place + 1 :]
     slip = chance.choice("aeiou" if letter in "aeiouy" else ascii_lowercase)
-    return start + chance.choice((end, end, end[0] + letter + end[1:], slip + end, letter + letter + end))
+    slips = [start + rest for rest in (end, end[0] + letter + end[1:], slip + end, letter + letter + end)]
+    return chance.choice([*slips, word[0] + regex.sub(r"[aeiou](?=.)|(.)(?=\1)", "", word[1:], count=1)])
+
+
+def _asked_in_full(case: Case, other: Case, chance: Random) -> Case | None:
+    """A question that was clear with no history takes nothing from one."""
+    if other.request["history"] or other.reply["verdict"] != "clear" or not case.request["history"]:
+        return None
+    return other.asking(history=case.request["history"])
 
 
 def _without_a_profile(case: Case, other: Case, chance: Random) -> Case | None:
@@ -127,7 +138,9 @@ _CHANGES: dict[str, tuple[tuple[Change, float], ...]] = {
     "search": ((_unknown_name, 0.5), (_asked_in_haste, 0.25), (_in_another_script, 0.08)),
     "analyze": (
         (_unknown_name, 0.4),
-        (_with_typos, 0.6),
+        (_with_typos, 0.9),
+        (_with_typos, 0.4),
+        (_asked_in_full, 0.3),
         (_after_another_topic, 0.2),
         (_without_a_profile, 0.15),
     ),

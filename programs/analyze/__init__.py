@@ -28,6 +28,7 @@ class Analyze(Program):
     result_type = AnalyzeResult
     signature = AnalyzeSignature
     may_retry = False
+    needs_logprobs = True
 
     def reason_to_skip(self, request: AnalyzeRequest) -> str | None:
         return reason_to_leave_alone(request.query)
@@ -57,7 +58,7 @@ class Analyze(Program):
         return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
 
     def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
-        options = super().engine_options(request) | {"grammar": grammar_for(request.query), "logprobs": True}
+        options = super().engine_options(request) | {"grammar": grammar_for(request.query)}
         is_a_follow_up = Analysis(request).note == FOLLOW_UP
         return options | ({"banned": banned_in_a_follow_up(request.query)} if is_a_follow_up else {})
 

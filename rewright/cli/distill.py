@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--student", dest="base", default=Recipe.base, metavar="NAME", help="flan-t5-base (default) or flan-t5-small"
     )
+    parser.add_argument("--from", dest="start", metavar="STUDENT", help="go on training this one: fast, or a folder")
     parser.add_argument("--epochs", type=count, default=Recipe.epochs, metavar="N")
     parser.add_argument("--lessons", type=count, metavar="N", help="study only N lessons, the shorter ones favoured")
     parser.add_argument("--rank", type=count, default=Recipe.rank, metavar="N", help="the adapter's rank")
@@ -41,11 +42,15 @@ def handle(options: argparse.Namespace) -> int:
 
     from rewright.api import Rewright
     from rewright.optimize.distill.job import Distillation, files_for
+    from rewright.runtime.student.folder import SHIPPED_NAME, Student
 
     recipe = Recipe(**{field.name: getattr(options, field.name) for field in fields(Recipe)})
     teacher = Rewright(options.teacher, api_base=options.api_base).pipeline if options.teacher else None
+    start = None
+    if options.start:
+        start = Student.shipped() if options.start == SHIPPED_NAME else Student.read(Path(options.start))
     files = files_for(tasks, own, shipped=not options.only_data)
-    student = Distillation(files, options.out, recipe, teacher=teacher).run()
+    student = Distillation(files, options.out, recipe, teacher=teacher, start=start).run()
     if options.json:
         print(student.card.model_dump_json(indent=2))
         return 0

@@ -17,6 +17,8 @@ from rewright.runtime.models.prefix_cache import PrefixCache
 
 CONTEXT_TOKENS = 8_192
 DEFAULT_REPLY_TOKENS = 512
+# The reply is guessed ahead from the prompt. A step then has four tokens, which is what the CPU kernels take at once.
+TOKENS_TO_MATCH, GUESSED_TOKENS = 2, 3
 # llama.cpp reads "<|im_end|>" in a prompt as the end of a turn. With a word joiner inside, it stays text.
 CONTROL_OPENING, DEFUSED_OPENING = "<|", "<\u2060|"
 
@@ -30,11 +32,17 @@ class EmbeddedEngine:
 
     def __init__(self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None) -> None:
         self.scripts, self.step_bytes = scripts, path.stat().st_size
-        key = secrets.token_urlsafe()
-        self._prefixes = PrefixCache(path, key) if keep_prefixes else None
-        self._server = _load(path, key, self._prefixes.folder if self._prefixes else None)
-        self.address: str = self._server.listening_address
+        self._path, self._keep_prefixes = path, keep_prefixes
         self._busy = threading.Lock()
+        self._start(guess_ahead=True)
+
+    def _start(self, *, guess_ahead: bool) -> None:
+        key = secrets.token_urlsafe()
+        self._prefixes = PrefixCache(self._path, key) if self._keep_prefixes else None
+        self._server: Any = None  # Frees the weights before they are loaded again.
+        self._server = _load(self._path, key, self._prefixes.folder if self._prefixes else None, guess_ahead)
+        self.address: str = self._server.listening_address
+        self._guesses_ahead = guess_ahead
 
     def complete(self, request: Request) -> Response:
         messages, config = _chat_messages(request), request.config
@@ -52,6 +60,9 @@ class EmbeddedEngine:
         if config.logprobs is not None:
             body |= {"logprobs": True, "top_logprobs": max(config.logprobs, 1)}
         with self._busy:
+            # llama.cpp reports no probability for a guessed token, and cannot stop guessing for one request.
+            if config.logprobs is not None and self._guesses_ahead:
+                self._start(guess_ahead=False)
             if self._prefixes:
                 self._prefixes.prepare(self._server, messages[:-1])
             reply = self._server.handle_chat_completions(body)
@@ -90,7 +101,7 @@ def embedded_lm(path: Path, *, keep_prefixes: bool = False, scripts: frozenset[s
     )
 
 
-def _load(path: Path, key: str, prefix_folder: Path | None) -> Any:
+def _load(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bool) -> Any:
     import xllamacpp
 
     options = xllamacpp.CommonParams()
@@ -100,6 +111,12 @@ def _load(path: Path, key: str, prefix_folder: Path | None) -> Any:
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = settings.threads()
     # The weights are repacked for the CPU as they load; mapping the file too would hold them twice.
     options.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    # On a CPU, flash attention is the slower one for a few tokens after a long prefix.
+    options.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if guess_ahead:
+        options.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        options.speculative.ngram_simple.size_n = TOKENS_TO_MATCH
+        options.speculative.ngram_simple.size_m = GUESSED_TOKENS
     options.cache_ram_mib = 0
     options.warmup = False
     options.verbosity = -1

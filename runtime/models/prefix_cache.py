@@ -20,6 +20,7 @@ from rewright.runtime.settings import cache_folder
 logger = logging.getLogger(__name__)
 
 MOST_FILES = 16
+STATE_LAYOUT = "no flash attention"
 SECONDS_TO_SAVE_OR_RESTORE = 120
 
 
@@ -29,7 +30,7 @@ class PrefixCache:
         # One of our own models is pinned by its name. Its prefixes lie beside it, to be copied or removed with it.
         ours = model.is_relative_to(cache_folder() / "models")
         which = [model.name] if ours else [str(model.resolve()), file.st_mtime_ns]
-        self._model_identity = [*which, file.st_size, version("xllamacpp")]
+        self._model_identity = [*which, file.st_size, version("xllamacpp"), STATE_LAYOUT]
         self._engine_key = engine_key
         self._in_memory: str | None = None
         self.folder = _made((model.parent if ours else cache_folder()) / "prefixes")

@@ -82,10 +82,19 @@ class Student:
                 os.fsync(file)
         unfinished.replace(target)
 
-    def _download_and_merge(self) -> None:
+    def rank(self) -> int:
+        from safetensors.numpy import load_file
+
+        return int(min(next(iter(load_file(self.checked_adapter()).values())).shape))
+
+    def checked_adapter(self) -> Path:
         adapter = self.folder / ADAPTER
         if not adapter.is_file() or checksum(adapter) != self.card.adapter_sha256:
             raise SetupError(f"{adapter} is missing or damaged: it is not the file that {CARD} describes")
+        return adapter
+
+    def _download_and_merge(self) -> None:
+        self.checked_adapter()
         source = store.downloaded(self.base, self.cached.parent, MERGED_SHARE)
         self.merge(source, self.cached)
         shutil.rmtree(source)
