@@ -5,7 +5,7 @@ PACKAGES := artifacts data optimize programs runtime signatures
 
 .PHONY: demo test lint install-check
 
-demo: $(VENV)/.installed
+demo: $(VENV)/.installed-to-run
 	$(BIN)/python examples/demo.py $(TASKS)
 
 test: $(VENV)/.installed
@@ -22,6 +22,11 @@ lint: $(VENV)/.installed
 
 install-check: $(VENV)/.installed
 	PYTHON=$(abspath $(BIN)/python) bash .ci/install-check
+
+$(VENV)/.installed-to-run: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -36,14 +36,14 @@ class BareValues(LabelledLines):
 
 def prompt_text(signature: type[dspy.Signature], inputs: dict[str, Any]) -> str:
     """It ends with the name of the first output, which tells the tasks apart."""
-    lines = []
+    lines: list[str] = []
     for name in given_fields(signature.input_fields, inputs):
         lines += inputs[name] if isinstance(inputs[name], list) else [f"{label(name)}: {inputs[name]}"]
     return "\n".join(map(_one_line, [*lines, next(iter(signature.output_fields))]))
 
 
 def reply_text(signature: type[dspy.Signature], inputs: dict[str, Any], outputs: dict[str, Any]) -> str:
-    lines = []
+    lines: list[str] = []
     for name in signature.output_fields:
         value = outputs.get(name, "")
         lines += map(_one_line, value if isinstance(value, list) else [value])

@@ -45,7 +45,7 @@ def measure(system: str, task: str, model_name: str, api_base: str | None, reque
         started = time.perf_counter()
         result = run(request)
         turns.append({"result": result, "seconds": time.perf_counter() - started, "in_engine": sum(in_engine)})
-    measured = {"model": model.name, "turns": turns, "peak_bytes": _peak_bytes()}
+    measured: Fields = {"model": model.name, "turns": turns, "peak_bytes": _peak_bytes()}
     if model.student:
         started = time.perf_counter()
         with ThreadPoolExecutor(AT_ONCE) as pool:

@@ -94,7 +94,7 @@ class Distillation:
             lessons = self._lessons()
             base = BASES[self._recipe.base]
             published = store.downloaded(base, store.folder_of(base))
-            provenance = self._settings | {"lessons": _counts(lessons)} | self._trained(lessons, published, run)
+            provenance = self._settings | {"lessons_by_source": _counts(lessons)} | self._trained(lessons, published, run)
             provenance |= {"earlier": self._start.card.provenance} if self._start else {}
             student = self._described(provenance)
             if not student.exported.exists():
@@ -122,7 +122,7 @@ class Distillation:
         if not (record.exists() and (self._folder / ADAPTER).exists()):
             from rewright.optimize.distill.training import train
 
-            checkpoint, start = self._work / "checkpoint.pt", self._start and self._start.checked_adapter()
+            checkpoint, start = self._work / "checkpoint.pt", self._start.checked_adapter() if self._start else None
             outcome = train(lessons, base, self._recipe, checkpoint, self._folder / ADAPTER, run.log_scores, start)
             _write(record, json.dumps(outcome))
             checkpoint.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -51,7 +51,7 @@ def training_examples(task: Task, path: Path) -> list[Example]:
 
 
 def lessons_for(
-    task: Task, sources: dict[str, Sequence[Example]], teacher: Teacher | None, seed: int
+    task: Task, sources: Mapping[str, Sequence[Example]], teacher: Teacher | None, seed: int
 ) -> Iterator[Lesson]:
     """`sources` names each group of examples, for the scores on the held-out lessons."""
     program, chance = task.program_type()(), Random(seed)

@@ -40,6 +40,9 @@ def handle(options: argparse.Namespace) -> int:
         raise DataError(f"cannot distil {unknown[0]!r}; the tasks are {', '.join(TASKS_TO_DISTILL)}")
     own = [_task_and_file(given, tasks) for given in options.data]
 
+    if options.only_data and (bare := set(tasks) - {task for task, _ in own}):
+        raise DataError(f"--only-data needs --data for each task, and {min(bare)} has none")
+
     from rewright.api import Rewright
     from rewright.optimize.distill.job import Distillation, files_for
     from rewright.runtime.student.folder import SHIPPED_NAME, Student

@@ -67,4 +67,4 @@ class Graph:
             tensor.ClearField("raw_data")
         # A cleared message keeps its memory, and a copy does not.
         self._constants.append(TensorProto.FromString(tensor.SerializeToString()))
-        return tensor.name
+        return str(tensor.name)

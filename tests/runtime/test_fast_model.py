@@ -1,0 +1,185 @@
+"""The shipped student, and how `auto` shares the work between it and the general model."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rewright import Rewright, SetupError
+from rewright.runtime.models import store
+from rewright.runtime.student.folder import Student
+from rewright.runtime.student.tokens import Tokens
+
+pytestmark = pytest.mark.model
+
+SUBJECTS = ["asthma", "gout", "malaria", "scurvy", "tetanus", "eczema", "rabies", "lupus", "cholera", "measles"]
+TOO_LONG = "Why " + "{ and } " * 900 + "it?"
+
+
+def about(subject):
+    return [{"role": "user", "content": f"What is {subject}?"}]
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return Rewright("fast", cache=False).load()
+
+
+@pytest.fixture
+def only_fast(monkeypatch, tmp_path):
+    """A machine that has the student and no general model, and cannot download."""
+    merged = Student.shipped().fetch()
+    stand_in = store.fetch(store.find("smollm2-135m"))
+    monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    Student.shipped().cached.parent.mkdir(parents=True)
+    Student.shipped().cached.symlink_to(merged)
+    return stand_in
+
+
+@pytest.fixture
+def with_general(only_fast):
+    """The smallest real model stands in the general one's place."""
+    path = store.path_of(store.find("local"))
+    path.parent.mkdir()
+    path.symlink_to(only_fast)
+
+
+def test_each_task_is_answered_in_one_call(fast, history):
+    expanded = fast.expand("Where did he study?", history)
+    assert (expanded.rewritten, expanded.meta.status) == ("Where did Jensen Huang study?", "ok")
+    assert (expanded.meta.model, expanded.meta.artifact) == ("fast", Student.shipped().fingerprint)
+    assert 60 > expanded.meta.prompt_tokens > expanded.meta.completion_tokens > 0
+    persona = {"name": "Ana Ribeiro", "identity": "Mayor of Braga, Portugal."}
+    searched = fast.search("What do you think of Rui's tram plan?", persona)
+    assert {"Ribeiro", "Rui", "tram"} <= set(searched.query.replace("'s", "").split())
+    analysis = fast.analyze("how many ordres were returned in May")
+    assert (analysis.processed_query, analysis.query_category) == ("How many orders were returned in May?", "AGGREGATE")
+    assert len(fast.analyze("show me stuff").clarification_options) >= 3
+    assert [result.meta.model_calls for result in (expanded, searched, analysis)] == [1, 1, 1]
+
+
+def test_a_standalone_question_comes_back_exactly(fast, history):
+    question = "  Is it safe to  freeze rice?\n"
+    for result in (fast.expand(question, history), asyncio.run(fast.aexpand(question, history))):
+        assert (result.rewritten, result.meta.status) == (question, "unchanged")
+
+
+@pytest.mark.parametrize("name", ["Łukasz Wójcik", "Þóra Guðmundsdóttir", "Արամ Petrosyan"])
+def test_a_name_with_letters_that_it_has_no_token_for_is_kept(fast, name):
+    history = [{"role": "user", "content": "Who wrote the report?"}, {"role": "assistant", "content": f"{name}."}]
+    assert name in fast.expand("Where does that person work?", history).rewritten
+
+
+def test_any_text_survives_the_tokens():
+    tokens = Tokens(Student.shipped().fetch() / "tokenizer.json")
+
+    @given(
+        st.text(max_size=60) | st.lists(st.sampled_from(["</s>", "<pad>", "•", "▁", "\n", " ", "ов", "a"])).map("".join)
+    )
+    def round_trip(text):
+        stand_ins = {}
+        pieces = tokens.pieces(text, stand_ins)
+        assert tokens.text(pieces, stand_ins) == text
+        assert pieces.count("</s>") == 1
+
+    round_trip()
+
+
+def test_guessing_ahead_and_batching_change_no_rewrite(fast):
+    def rewrite(subject):
+        return fast.expand("How is it treated in young children?", about(subject)).rewritten
+
+    wanted = [f"How is {subject} treated in young children?" for subject in SUBJECTS]
+    with ThreadPoolExecutor(len(SUBJECTS)) as pool:
+        assert list(pool.map(rewrite, SUBJECTS)) == wanted
+    assert list(map(rewrite, SUBJECTS)) == wanted
+    plain = Rewright("fast")
+    plain.pipeline("expand").model.load().engine.decoder.guessed_tokens = 0
+    assert plain.expand("How is it treated in young children?", about(SUBJECTS[0])).rewritten == wanted[0]
+
+
+def test_what_it_cannot_read_falls_back_with_the_reason(fast):
+    russian, long = fast.expand("Где он учился?", about("gout")), fast.expand(TOO_LONG, about("gout"))
+    assert (russian.rewritten, russian.meta.reason) == ("Где он учился?", "the model cannot read Cyrillic")
+    assert (long.rewritten, long.meta.status) == (TOO_LONG, "fallback")
+    assert "too long" in long.meta.reason
+
+
+def test_run_keeps_order_and_serves_a_repeated_search_from_the_cache(command):
+    lines = [json.dumps({"id": n, "question": f"What causes {one}?"}) for n, one in enumerate(SUBJECTS * 2)]
+    done = command("run", "search", "--model", "fast", stdin="\n".join([*lines, "{"]).encode())
+    *results, broken = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, broken["line"]) == (2, 21)
+    assert [result["id"] for result in results] == list(range(20))
+    assert all(subject in result["query"] for subject, result in zip(SUBJECTS * 2, results, strict=True))
+    assert [result["meta"]["cached"] for result in results] == [False] * 10 + [True] * 10
+
+
+def test_run_answers_a_line_before_the_next_has_come():
+    arguments = [sys.executable, "-m", "rewright", "run", "expand", "--model", "fast"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for subject in SUBJECTS[:2]:
+            print(json.dumps({"question": "Is it rare?", "history": about(subject)}), file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["rewritten"] == f"Is {subject} rare?"
+    assert process.returncode == 0
+
+
+def test_auto_needs_no_general_model_and_no_training_library(only_fast):
+    program = (
+        "import sys, rewright; r = rewright.Rewright().load('expand');"
+        "print(r.expand('Is it rare?', known_answers=['She has gout.']).meta.model,"
+        "r.expand('Где он?', known_answers=['Иван уехал.']).meta.status,"
+        "{'torch', 'transformers', 'mlflow', 'onnx'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "fast fallback set()\n"
+
+
+def test_auto_goes_up_only_when_the_student_fails_or_cannot_read(with_general):
+    auto = Rewright()
+    assert auto.expand("Is it rare?", about("gout")).meta.model == "fast"
+    russian = auto.expand("Где он учился?", about("gout")).meta
+    assert (russian.model, russian.model_calls, russian.artifact[:7]) == ("smollm3-3b", 1, "expand@")
+
+    auto.pipeline("expand").model.load().engine.decoder.write = lambda replies: 1 / 0
+    for result in (auto.expand("Is it rare?", about("gout")), asyncio.run(auto.aexpand("Is it rare?", about("gout")))):
+        assert (result.rewritten, result.meta.model, result.meta.model_calls) == ("Is gout rare?", "smollm3-3b", 2)
+    promised_one_call = auto.analyze("list late orders").meta
+    assert (promised_one_call.status, promised_one_call.model, promised_one_call.model_calls) == ("fallback", "fast", 1)
+
+
+def test_auto_gives_a_task_with_its_own_artifact_to_the_general_model(tmp_path):
+    shutil.copy(Student.shipped().folder.with_name("search.json"), tmp_path)
+    auto = Rewright(artifact=tmp_path)
+    names = [auto.pipeline(task).model.name for task in ("expand", "search", "plan")]
+    assert names == ["fast", "smollm3-3b", "smollm3-3b"]
+
+
+def test_a_task_that_it_was_not_trained_for_is_a_clear_error(fast, command):
+    with pytest.raises(SetupError, match="not trained for plan"):
+        fast.plan("tea")
+    done = command("run", "plan", "--model", "fast")
+    assert (done.returncode, "not trained for plan" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "upgrade"),
+        ({"base": "gpt"}, "names the base"),
+        ({"adapter_sha256": "../x"}, "adapter_sha256"),
+        ({"adapter_sha256": "0" * 64}, "missing or damaged"),
+    ],
+)
+def test_a_damaged_student_is_a_clear_error_at_start(only_fast, tmp_path, change, message):
+    (tmp_path / "student.json").write_text(json.dumps(Student.shipped().card.model_dump() | change))
+    (tmp_path / "adapter.safetensors").write_bytes(b"cut")
+    with pytest.raises(SetupError, match=message):
+        Rewright(tmp_path)
