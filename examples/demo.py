@@ -53,17 +53,14 @@ def main() -> None:
     parts = {part.__name__: part for part in (expand, search, analyze, plan)}
     try:
         rewright = Rewright()
-        # `plan` needs the general model, which is a large download.
-        has_general = rewright.pipeline("expand").present_standby() or not rewright.pipeline("expand").standby
-        has_general = has_general and rewright.pipeline("plan").model.covers("plan")
-        for name in sys.argv[1:] or [name for name in parts if name != "plan" or has_general]:
+        for name in sys.argv[1:] or ("expand", "search"):
             print(f"\n=== {name} ===", flush=True)
             if name in parts:
                 parts[name](rewright.load(name))
             else:
                 expand(rewright.load("expand"), Path(name))
-        if not (sys.argv[1:] or has_general):
-            print("\n`make demo TASKS=plan` shows plan too. It downloads the general model, 6.2 GB.")
+        if not sys.argv[1:]:
+            print('\nNext: make demo TASKS="analyze plan". Those use the general model, a download of 6.2 GB.')
     except (SetupError, OSError) as error:
         sys.exit(str(error))
 

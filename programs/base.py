@@ -57,6 +57,10 @@ class Program(dspy.Module):
         """What an embedded model is held to. A task may add a `grammar` and `banned` words."""
         return {"max_tokens": self.reply_tokens(request)} | ({"logprobs": True} if self.needs_logprobs else {})
 
+    def background(self, request: Any) -> str:
+        """A sample of any text beside the question that the model must understand, and not just copy from."""
+        return ""
+
     def cache_key(self, request: Any) -> tuple[str, str] | None:
         """Whose cache a result belongs in, and under what key. None if the task keeps no results."""
         return None

@@ -99,7 +99,8 @@ class _Call:
         pipeline.require_cover()
         self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
         self.request = self.program.request_type.model_validate(fields)
-        if pipeline.standby and pipeline.standby.takes(getattr(self.request, pipeline.task.text_field)):
+        texts = (getattr(self.request, pipeline.task.text_field), self.program.background(self.request))
+        if pipeline.standby and any(map(pipeline.standby.takes, texts)):
             self.model = pipeline.standby.model
         self.meter = Meter()
         self.cache_key = self.program.cache_key(self.request)

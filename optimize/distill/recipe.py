@@ -1,4 +1,4 @@
-"""How a student is trained. The defaults are those of the shipped one."""
+"""How a student is trained."""
 
 from dataclasses import dataclass
 

@@ -37,6 +37,9 @@ class Search(Program):
         asked = request.model_dump_json(exclude={"persona", "today"})
         return request.model_dump_json(include={"persona"}), f"{request.today or date.today()} {asked}"
 
+    def background(self, request: SearchRequest) -> str:
+        return request.persona.identity[:200] if request.persona else ""
+
     def model_inputs(self, request: SearchRequest) -> dict[str, Any]:
         readable = not unreadable_script(request.question)
         return {

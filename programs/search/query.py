@@ -5,6 +5,7 @@ from datetime import date
 import dspy
 import regex
 
+from rewright.programs.bare_values import model_is_a_student
 from rewright.programs.checks import listed
 from rewright.programs.glossary import FUNCTION_WORDS, NEGATIONS
 from rewright.programs.history import Line
@@ -71,7 +72,7 @@ class Query:
 
     def mend(self) -> list[str]:
         """Mend each fault, and say what it was."""
-        checks = (self._plain, self._no_stale_year, self._no_guess, self._keeps_entities)
+        checks = (self._plain, self._no_stale_year, self._no_misread_place, self._no_guess, self._keeps_entities)
         steps = (
             *((self._users_words,) if self._unreadable else checks),
             self._name_when_addressed,
@@ -103,6 +104,16 @@ class Query:
         stale = [word for word in written if YEAR.fullmatch(word) and word not in allowed]
         self._remove(stale, from_context=True)
         return f"the query had the year {listed(stale)}, which nobody gave" if stale else None
+
+    def _no_misread_place(self) -> str | None:
+        """Shown an identity only in transliteration, a student may give another country than the one it names."""
+        identity = self._request.persona.identity[:LONGEST_FIELD_READ] if self._request.persona else ""
+        if not model_is_a_student() or unreadable_script(identity) in (None, "ARMENIAN"):
+            return None
+        said = keywords(identity)
+        wrong = [item for item in self._context if not all(any(sounds_alike(w, s) for s in said) for w in item)]
+        self._context = [item for item in self._context if item not in wrong]
+        return f"the query had {listed(map(' '.join, wrong))}, which the persona's identity has not" if wrong else None
 
     def _no_guess(self) -> str | None:
         persona = self._request.persona

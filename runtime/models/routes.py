@@ -15,7 +15,7 @@ from rewright.runtime.student.folder import Student
 
 logger = logging.getLogger(__name__)
 
-FAST_GOES_FIRST = ("expand", "search", "analyze")
+FAST_GOES_FIRST = ("expand", "search")
 """By the validation figures in docs/evaluation.md."""
 LONGEST_QUESTION_IN_LESSONS = 500
 
@@ -30,10 +30,10 @@ class Standby:
     def is_present(self) -> bool:
         return self.model.loaded or store.path_of(self._published).exists()
 
-    def takes(self, question: str) -> bool:
-        """Whether a question is unlike most of the fast model's lessons, and one that this model can read."""
-        is_usual = len(question) <= LONGEST_QUESTION_IN_LESSONS and is_english(question)
-        return not is_usual and main_script(question) in self._published.scripts and self.is_present
+    def takes(self, text: str) -> bool:
+        """Whether a text is unlike most of the fast model's lessons, and one that this model can read."""
+        is_usual = len(text) <= LONGEST_QUESTION_IN_LESSONS and is_english(text)
+        return not is_usual and main_script(text) in self._published.scripts and self.is_present
 
 
 class Routes:

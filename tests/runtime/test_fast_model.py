@@ -151,15 +151,19 @@ def test_auto_goes_up_only_when_the_student_fails_or_cannot_read(with_general):
     auto.pipeline("expand").model.load().engine.decoder.write = lambda replies: 1 / 0
     for result in (auto.expand("Is it rare?", about("gout")), asyncio.run(auto.aexpand("Is it rare?", about("gout")))):
         assert (result.rewritten, result.meta.model, result.meta.model_calls) == ("Is gout rare?", "smollm3-3b", 2)
-    promised_one_call = auto.analyze("list late orders").meta
-    assert (promised_one_call.status, promised_one_call.model, promised_one_call.model_calls) == ("fallback", "fast", 1)
+    assert auto.search("Who won?", {"name": "Ани", "identity": "Мэр Гюмри"}).meta.model_calls == 1
+
+
+def test_a_country_is_not_guessed_from_an_identity_that_it_cannot_read(fast):
+    persona = {"name": "Ани Саакян", "identity": "Депутат Национального собрания Армении, комиссия по образованию."}
+    assert set(fast.search("school meals budget", persona).query.split()) <= {"school", "meals", "budget", "Armenia"}
 
 
 def test_auto_gives_a_task_with_its_own_artifact_to_the_general_model(tmp_path):
     shutil.copy(Student.shipped().folder.with_name("search.json"), tmp_path)
     auto = Rewright(artifact=tmp_path)
-    names = [auto.pipeline(task).model.name for task in ("expand", "search", "plan")]
-    assert names == ["fast", "smollm3-3b", "smollm3-3b"]
+    names = [auto.pipeline(task).model.name for task in ("expand", "search", "analyze", "plan")]
+    assert names == ["fast", "smollm3-3b", "smollm3-3b", "smollm3-3b"]
 
 
 def test_a_task_that_it_was_not_trained_for_is_a_clear_error(fast, command):
