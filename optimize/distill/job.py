@@ -94,7 +94,9 @@ class Distillation:
             lessons = self._lessons()
             base = BASES[self._recipe.base]
             published = store.downloaded(base, store.folder_of(base))
-            provenance = self._settings | {"lessons_by_source": _counts(lessons)} | self._trained(lessons, published, run)
+            provenance = (
+                self._settings | {"lessons_by_source": _counts(lessons)} | self._trained(lessons, published, run)
+            )
             provenance |= {"earlier": self._start.card.provenance} if self._start else {}
             student = self._described(provenance)
             if not student.exported.exists():

@@ -91,7 +91,17 @@ def test_an_interrupted_run_resumes_and_exports_a_student_that_learnt(tmp_path, 
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     written(Path("own.jsonl"), [follow_up(subject, rewritten=f"Is {subject} rare?") for subject in SUBJECTS])
-    arguments = ["distill", "expand", "--only-data", "--data", "own.jsonl", "--student", "flan-t5-small", "--rank", "32"]
+    arguments = [
+        "distill",
+        "expand",
+        "--only-data",
+        "--data",
+        "own.jsonl",
+        "--student",
+        "flan-t5-small",
+        "--rank",
+        "32",
+    ]
     arguments += ["--epochs", "24", "--learning-rate", "0.002"]
     steps, learn = [], training._learn
 
