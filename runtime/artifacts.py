@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import dspy
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import from_environment
 from rewright.runtime.tasks import TASKS
-from rewright.signatures.invalid import describe_invalid
+from rewright.runtime.versioned import read_versioned
 
 FORMAT_VERSION = 1
 UNCOMPILED = "none"
@@ -79,19 +79,7 @@ def _locate(task: str, chosen: str | Path | None) -> Path:
 
 
 def _read(path: Path) -> Artifact:
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise SetupError(f"cannot read the artifact {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"the artifact {path} is not JSON: {error}") from None
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise SetupError(f"the artifact {path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade")
-    try:
-        return Artifact.model_validate(content)
-    except ValidationError as error:
-        raise SetupError(f"the artifact {path} is damaged: {describe_invalid(error)}") from None
+    return read_versioned(path, "artifact", Artifact, FORMAT_VERSION)
 
 
 def _mismatch(artifact: Artifact, program: dspy.Module, task: str) -> str | None:

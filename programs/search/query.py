@@ -21,6 +21,7 @@ MOST_KEYWORDS = 24
 MOST_CONTEXT_WORDS = 5
 CONTEXT_ITEMS = {"broad": 1, "balanced": 2, "narrow": 3}
 LONGEST_FIELD_READ = 1_000
+_STAMMER = regex.compile(r"(?<!\S)(\w+(?: \w+)?) \1(?!\S)")
 _NO_KEYWORD = (FUNCTION_WORDS - NEGATIONS - {"of", "de", "la", "del"}) | glossary.SECOND_PERSON
 
 
@@ -33,7 +34,7 @@ class Query:
         self._asked = Asked(request.question, _first_line(reply.named), self._said)
         self._unreadable = unreadable_script(request.question)
         self._written = _first_line(reply.keywords)
-        self._keywords = _without_none(keywords(self._written))
+        self._keywords = _without_none(keywords(_without_stammer(self._written, f"{request.question} {self._said}")))
         self._addressed = reply.about_persona.strip(" *\"'").lower().startswith(("yes", "true"))
         items = [_without_none(keywords(item)) for item in regex.split(r"[,;]", _first_line(reply.context))]
         items = [item for item in items if len(item) <= MOST_CONTEXT_WORDS][: CONTEXT_ITEMS[request.specificity]]
@@ -167,6 +168,14 @@ class Query:
 
 def _first_line(field: str) -> str:
     return field.strip()[:LONGEST_FIELD_READ].partition("\n")[0]
+
+
+def _without_stammer(written: str, said: str) -> str:
+    """A small model may write a word or two twice over. "Bora Bora" stays, since somebody said it so."""
+    if not is_english(said):
+        return written
+    said = " ".join(keywords(said)).casefold()
+    return _STAMMER.sub(lambda found: found[0] if found[0].casefold() in said else found[1], written)
 
 
 def _without_none(found: list[str]) -> list[str]:

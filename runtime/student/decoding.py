@@ -1,7 +1,8 @@
 """Greedy decoding that guesses ahead from the prompt.
 
 Most of a rewrite is copied, and a step costs little more for several tokens than for one, since its time goes to
-reading the weights. A guess is kept only where the model would have written it, so the reply is the same.
+reading the weights. A guess is kept only where the model would have written it, so the reply is the same, up to
+rounding.
 """
 
 import json

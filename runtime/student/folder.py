@@ -1,7 +1,6 @@
 """A student as it is shipped or distilled: a folder with `student.json` and an adapter for a public base model."""
 
 import hashlib
-import json
 import os
 import shutil
 from dataclasses import dataclass
@@ -9,14 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
 from rewright.runtime.models.catalog import Published
 from rewright.runtime.settings import cache_folder
 from rewright.runtime.student.bases import BASES
-from rewright.signatures.invalid import describe_invalid
+from rewright.runtime.versioned import read_versioned
 
 FORMAT_VERSION = 1
 CARD, ADAPTER = "student.json", "adapter.safetensors"
@@ -106,19 +105,7 @@ def checksum(path: Path) -> str:
 
 
 def _read_card(path: Path) -> Card:
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise SetupError(f"cannot read {path}: {error.strerror}; name a folder that `rewright distill` wrote") from None
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not JSON: {error}") from None
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise SetupError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade")
-    try:
-        card = Card.model_validate(content)
-    except ValidationError as error:
-        raise SetupError(f"{path} is damaged: {describe_invalid(error)}") from None
+    card = read_versioned(path, "student", Card, FORMAT_VERSION)
     if card.base not in BASES:
         raise SetupError(f"{path} names the base {card.base!r}, and this release has {', '.join(BASES)}")
     return card

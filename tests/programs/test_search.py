@@ -136,3 +136,16 @@ def test_the_cache_is_bounded_and_one_persona_cannot_empty_anothers(search):
 def test_invalid_input_names_the_field(rewright, fields, named):
     with pytest.raises(ValidationError, match=named):
         rewright.search("Why?", **fields)
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "query"),
+    [
+        ("What did Kaja promise?", "Kaja promise promise", "Kaja promise"),
+        ("Is the World Bank lending?", "World Bank World Bank lending", "World Bank lending"),
+        ("Are there flights to Bora Bora?", "flights Bora Bora", "flights Bora Bora"),
+    ],
+)
+def test_words_that_the_model_wrote_twice_over_stand_once(rewright, served, question, written, query):
+    served.says(f"Named: none\nKeywords: {written}\nAbout persona: no\nContext: none")
+    assert rewright.search(question).query == query

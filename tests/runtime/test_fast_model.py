@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -187,3 +188,9 @@ def test_a_damaged_student_is_a_clear_error_at_start(only_fast, tmp_path, change
     (tmp_path / "adapter.safetensors").write_bytes(b"cut")
     with pytest.raises(SetupError, match=message):
         Rewright(tmp_path)
+
+
+def test_a_student_of_format_1_still_opens(tmp_path):
+    shutil.copy(Path(__file__).with_name("student_format_1.json"), tmp_path / "student.json")
+    student = Student.read(tmp_path)
+    assert (student.base.name, student.card.tasks) == ("flan-t5-base", ["expand", "search", "analyze"])
