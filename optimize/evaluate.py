@@ -10,7 +10,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from rewright.data.examples import Example, ExampleShape
+from rewright.data.examples import Example, ExampleShape, read_examples
+from rewright.data.sets import split_files
+from rewright.data.text import DataError
 from rewright.optimize.journal import Journal
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
@@ -21,6 +23,16 @@ Fields = dict[str, Any]
 def example_shape(task: Task) -> ExampleShape:
     labels_type = resolve_name(task.labels) if task.labels else None
     return ExampleShape(task.program_type().request_type, task.text_field, task.output_field, labels_type)
+
+
+def chosen_examples(task: Task, data: Path | None = None, split: str | None = None) -> list[Example]:
+    """From the file `data`, or else from our own set, by default its validation split."""
+    paths = [data] if data else split_files(task.name, (split or "validation").lower())
+    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
+    examples = [example for example in examples if not split or example.split == split.lower()]
+    if not examples:
+        raise DataError(f"{paths[0]} has no examples with the split {split!r}")
+    return examples
 
 
 def evaluate(

@@ -38,7 +38,8 @@ def measure(system: str, task: str, model_name: str, api_base: str | None, reque
         run(_WARM_UP[task])
     elif system == "fast":
         pipeline.warm_up()
-    in_engine = _timed_engine(model.load()) if model.embedded and system in ("fast", "general") else []
+    is_our_engine = model.embedded and system in ("fast", "general")
+    in_engine = _timed_engine(model.load()) if is_our_engine else []
     turns = []
     for request in tqdm(requests, system, unit="turn", disable=None):
         in_engine.clear()
@@ -51,9 +52,9 @@ def measure(system: str, task: str, model_name: str, api_base: str | None, reque
         with ThreadPoolExecutor(AT_ONCE) as pool:
             list(pool.map(run, requests))
         measured["batched_seconds"] = time.perf_counter() - started
-    return measured | (
-        {"decoding": hardware.decoding(model)} if model.embedded and system in ("fast", "general") else {}
-    )
+    if is_our_engine:
+        measured["decoding"] = hardware.decoding(model)
+    return measured
 
 
 _WARM_UP: dict[str, Fields] = {

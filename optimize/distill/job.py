@@ -13,20 +13,20 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rewright.data.examples import Example, read_examples
-from rewright.data.sets import split_files
+from rewright.data.examples import Example
 from rewright.data.text import DataError
 from rewright.optimize.distill.lessons import lessons_for, shipped_files, training_examples
 from rewright.optimize.distill.recipe import Recipe
 from rewright.optimize.distill.replies import Teacher
-from rewright.optimize.evaluate import evaluate, example_shape
+from rewright.optimize.evaluate import chosen_examples, evaluate
 from rewright.optimize.tracking import Run, tracked
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
 from rewright.runtime.models.choice import student_model
+from rewright.runtime.models.download import checksum
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.student.bases import BASES
-from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student, checksum
+from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student
 from rewright.runtime.tasks import TASKS
 
 logger = logging.getLogger(__name__)
@@ -151,8 +151,7 @@ def _validation_scores(student: Student, run: Run) -> dict[str, dict[str, float]
     model, scores = student_model(student), {}
     for name in student.card.tasks:
         task = TASKS[name]
-        examples = [one for path in split_files(name, "validation") for one in read_examples(path, example_shape(task))]
-        report = evaluate(Pipeline(task, model, artifact=None, disabled=False, cache=False), examples)
+        report = evaluate(Pipeline(task, model, artifact=None, disabled=False, cache=False), chosen_examples(task))
         scores[name] = {
             key: round(value, 3) for key, value in report["scores"]["rewright"].items() if value is not None
         }

@@ -70,8 +70,8 @@ def lessons_for(
 
 
 def _cases(name: str, examples: Sequence[Example], teacher: Teacher | None) -> Iterator[Case]:
-    unanswered = [example for example in examples if labelled_reply(example) is None]
     pairs = [(example, labelled_reply(example)) for example in examples]
+    unanswered = [example for example, reply in pairs if reply is None]
     if teacher and unanswered:
         pairs += [(one, teacher.checked_reply(one)) for one in tqdm(unanswered, "Asking the teacher", disable=None)]
     elif unanswered:

@@ -172,7 +172,7 @@ def _first_line(field: str) -> str:
 
 def _without_stammer(written: str, said: str) -> str:
     """A small model may write a word or two twice over. "Bora Bora" stays, since somebody said it so."""
-    if not is_english(said):
+    if not (_STAMMER.search(written) and is_english(said)):
         return written
     said = " ".join(keywords(said)).casefold()
     return _STAMMER.sub(lambda found: found[0] if found[0].casefold() in said else found[1], written)

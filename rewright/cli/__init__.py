@@ -48,8 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for row in TASKS.values():
         task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
-    for command in (run, evaluate, distill, bench, models):
-        name = command.__name__.rpartition(".")[2]
+    others = {"run": run, "evaluate": evaluate, "distill": distill, "bench": bench, "models": models}
+    for name, command in others.items():
         command.add_arguments(commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY))
     return parser
 

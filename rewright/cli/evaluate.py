@@ -4,14 +4,11 @@ import argparse
 import json
 import random
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rewright.cli.options import add_model_options, count, rewright_from
 from rewright.data.text import DataError
-from rewright.runtime.tasks import TASKS, Task
-
-if TYPE_CHECKING:
-    from rewright.data.examples import Example
+from rewright.runtime.tasks import TASKS
 
 SUMMARY = "score a task on labelled examples, beside no rewrite"
 
@@ -29,21 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handle=handle)
 
 
-def chosen_examples(task: Task, data: Path | None, split: str | None) -> "list[Example]":
-    from rewright.data.examples import read_examples
-    from rewright.data.sets import split_files
-    from rewright.optimize.evaluate import example_shape
-
-    paths = [data] if data else split_files(task.name, (split or "validation").lower())
-    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
-    examples = [example for example in examples if not split or example.split == split.lower()]
-    if not examples:
-        raise DataError(f"{paths[0]} has no examples with the split {split!r}")
-    return examples
-
-
 def handle(options: argparse.Namespace) -> int:
-    from rewright.optimize.evaluate import evaluate
+    from rewright.optimize.evaluate import chosen_examples, evaluate
 
     task = TASKS[options.task]
     if options.without not in (None, *task.further_inputs):

@@ -40,6 +40,11 @@ def download(model: Published, folder: Path) -> None:
             _fetch(f"{hub}/{model.repository}/resolve/{model.revision}/{file.name}", file, folder / file.name, progress)
 
 
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
@@ -62,9 +67,7 @@ def _fetch(url: str, file: SourceFile, path: Path, progress: "tqdm[Any]") -> Non
         if failures >= ATTEMPTS:
             raise SetupError(f"could not download {url} ({cause}); check the connection, and run again to resume")
         time.sleep(failures / 2)
-    with path.open("rb") as downloaded:
-        intact = hashlib.file_digest(downloaded, "sha256").hexdigest() == file.sha256
-    if not intact:
+    if checksum(path) != file.sha256:
         path.unlink()
         raise SetupError(f"{url} did not match its pinned checksum and was deleted; run again to fetch it anew")
 

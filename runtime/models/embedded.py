@@ -83,22 +83,25 @@ class EmbeddedEngine:
 
 
 class AsyncEmbeddedEngine:
-    """Waits on a thread of its own, so that queued requests never fill the event loop's pool."""
+    """Waits on threads of its own, so that queued requests never fill the event loop's pool."""
 
-    def __init__(self, engine: EmbeddedEngine) -> None:
+    def __init__(self, engine: Any, at_once: int = 1) -> None:
         self._engine = engine
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="rewright-model")
+        self._workers = ThreadPoolExecutor(at_once, thread_name_prefix="rewright-model")
 
     async def complete(self, request: Request) -> Response:
-        return await asyncio.wrap_future(self._worker.submit(self._engine.complete, request))
+        return await asyncio.wrap_future(self._workers.submit(self._engine.complete, request))
+
+
+def in_process_lm(name: str, engine: Any, at_once: int = 1) -> dspy.LM:
+    """`at_once` is how many async requests may be inside the engine together."""
+    async_engine = AsyncEmbeddedEngine(engine, at_once)
+    return dspy.LM(f"embedded/{name}", engine=engine, async_engine=async_engine, cache=False, num_retries=0)
 
 
 def embedded_lm(path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None) -> dspy.LM:
     """Load a GGUF file as a `dspy.LM`."""
-    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts)
-    return dspy.LM(
-        f"embedded/{path.name}", engine=engine, async_engine=AsyncEmbeddedEngine(engine), cache=False, num_retries=0
-    )
+    return in_process_lm(path.name, EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts))
 
 
 def _load(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bool) -> Any:

@@ -15,6 +15,7 @@ from typing import Any
 
 import requests
 
+from rewright.runtime.models.download import checksum
 from rewright.runtime.settings import cache_folder
 
 logger = logging.getLogger(__name__)
@@ -83,8 +84,7 @@ class PrefixCache:
 
 
 def _checksum_suffix(file: Path) -> str:
-    with file.open("rb") as content:
-        return "." + hashlib.file_digest(content, "sha256").hexdigest()[:16]
+    return "." + checksum(file)[:16]
 
 
 def _made(folder: Path) -> Path | None:

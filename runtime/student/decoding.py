@@ -29,7 +29,6 @@ class Reply:
     most_tokens: int
     ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
-    steps: int = 0
 
     def guess(self, length: int) -> list[int]:
         """What follows the reply's last tokens in the prompt: the longest match, and of those the latest."""
@@ -42,10 +41,10 @@ class Reply:
 
 
 class Decoder:
-    def __init__(self, folder: Path, threads: int, guessed_tokens: int = GUESSED_TOKENS) -> None:
+    def __init__(self, folder: Path, threads: int) -> None:
         self._config = json.loads((folder / "config.json").read_bytes())
         self._encoder, self._decoder = (_session(folder / f"{name}.onnx", threads) for name in ("encoder", "decoder"))
-        self.guessed_tokens = guessed_tokens
+        self.guessed_tokens = GUESSED_TOKENS
         embeddings = 2 * self._config["vocab_size"] * self._config["d_model"]
         self.step_bytes: int = (folder / "decoder.weights").stat().st_size - embeddings
 
@@ -90,7 +89,6 @@ class Decoder:
     def _accept(self, reply: Reply, guess: list[int], best: list[int], logprobs: list[float]) -> int:
         """Take the model's tokens up to the first that the guess did not foresee, and count them."""
         before = len(reply.ids)
-        reply.steps += 1
         for token, logprob, guessed in zip(best, logprobs, [*guess, None], strict=False):
             reply.ids.append(token)
             reply.logprobs.append(logprob)

@@ -1,8 +1,7 @@
 """A student run in this process by ONNX Runtime, as a DSPy engine."""
 
-import asyncio
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +10,7 @@ from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
+from rewright.runtime.models.embedded import in_process_lm
 from rewright.runtime.student.decoding import Decoder, Reply
 from rewright.runtime.student.tokens import END, Tokens
 
@@ -89,20 +89,6 @@ class StudentEngine:
                 written.set_result(None)
 
 
-class AsyncStudentEngine:
-    """Waits on threads of its own, enough to fill the next batch while one is written."""
-
-    def __init__(self, engine: StudentEngine) -> None:
-        self._engine = engine
-        self._workers = ThreadPoolExecutor(2 * LARGEST_BATCH, thread_name_prefix="rewright-student")
-
-    async def complete(self, request: Request) -> Response:
-        return await asyncio.wrap_future(self._workers.submit(self._engine.complete, request))
-
-
 def student_lm(name: str, folder: Path) -> dspy.LM:
-    """Load a merged student as a `dspy.LM`."""
-    engine = StudentEngine(folder)
-    return dspy.LM(
-        f"embedded/{name}", engine=engine, async_engine=AsyncStudentEngine(engine), cache=False, num_retries=0
-    )
+    """Load a merged student as a `dspy.LM`. It takes enough requests to fill the next batch while one is written."""
+    return in_process_lm(name, StudentEngine(folder), at_once=2 * LARGEST_BATCH)

@@ -1,6 +1,5 @@
 """A student as it is shipped or distilled: a folder with `student.json` and an adapter for a public base model."""
 
-import hashlib
 import os
 import shutil
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pydantic import BaseModel, Field
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
 from rewright.runtime.models.catalog import Published
+from rewright.runtime.models.download import checksum
 from rewright.runtime.settings import cache_folder
 from rewright.runtime.student.bases import BASES
 from rewright.runtime.versioned import read_versioned
@@ -97,11 +97,6 @@ class Student:
         source = store.downloaded(self.base, self.cached.parent, MERGED_SHARE)
         self.merge(source, self.cached)
         shutil.rmtree(source)
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _read_card(path: Path) -> Card:

@@ -37,7 +37,7 @@ class _Stack:
     """The encoder's or the decoder's layers. `state` is the tokens' vectors so far."""
 
     def __init__(self, name: str, graph: Graph, weights: _Weights) -> None:
-        self.graph, self._name, self._weights = graph, name, weights
+        self.graph, self._weights = graph, weights
         self.heads, self.head_size = weights.config["num_heads"], weights.config["d_kv"]
         tokens = graph.apply("Gather", weights["shared"].astype(np.float16), graph.input("ids", NUMBERS, "new"))
         self.state = graph.apply("Cast", tokens, to=FLOATS)
