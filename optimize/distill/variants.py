@@ -83,12 +83,12 @@ def _typed_in_haste(case: Case, other: Case, chance: Random) -> Case:
 
 def _asked_in_haste(case: Case, other: Case, chance: Random) -> Case:
     hasty = case.asking(question=case.request["question"].lower().rstrip("?."))
-    return hasty if case.request["history"] else hasty.replying(named=case.reply["named"].lower())
+    return hasty if case.request["history"] else hasty.replying(named=case.reply.get("named", "").lower())
 
 
 def _in_another_script(case: Case, other: Case, chance: Random) -> Case | None:
     """The student is shown no question, and still gives the persona's country."""
-    country = case.reply["context"].partition(",")[0]
+    country = case.reply.get("context", "none").partition(",")[0]
     if country == "none":
         return None
     reply = {"named": "none", "keywords": "none", "about_persona": "no", "context": country}
@@ -117,7 +117,7 @@ def _mistyped(word: str, chance: Random) -> str:
 
 def _asked_in_full(case: Case, other: Case, chance: Random) -> Case | None:
     """A question that was clear with no history takes nothing from one."""
-    if other.request["history"] or other.reply["verdict"] != "clear" or not case.request["history"]:
+    if other.request["history"] or other.reply.get("verdict") != "clear" or not case.request["history"]:
         return None
     return other.asking(history=case.request["history"])
 

@@ -131,3 +131,19 @@ def test_an_interrupted_run_resumes_and_exports_a_student_that_learnt(tmp_path, 
 
     assert main([*arguments, "--seed", "1"]) == 1
     assert "was begun with another seed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("task", "field", "good", "partial"),
+    [
+        ("search", "question", {"keywords": "river length"}, {"keywords": "river length", "named": "none"}),
+        ("analyze", "query", {"verdict": "clear", "rewritten": "List the river length."}, {"kind": "records"}),
+    ],
+)
+def test_a_reply_may_leave_outputs_out(tmp_path, task, field, good, partial):
+    rows = [
+        {field: "List the river length.", "history": [{"role": "user", "content": f"Count {n} lakes."}], "reply": good}
+        for n in range(60)
+    ]
+    rows += [{field: f"List the length of river {n}.", "reply": partial} for n in range(60)]
+    assert replies(task, written(tmp_path / "own.jsonl", rows))
