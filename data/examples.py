@@ -10,7 +10,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from rewright.data import public, public_questions
+from rewright.data import public, public_questions, redocred
 from rewright.data.labels import Labels
 from rewright.data.profiles import with_profile_read
 from rewright.data.sets import set_folder
@@ -88,6 +88,9 @@ def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
         rows = csv_records(text, str(path), (shape.text_field, *([] if shape.labels_type else [shape.expected_field])))
         return [(place, _with_lists_parsed(place, cells, shape)) for place, cells in rows]
     records = json_records(text, str(path))
+    if records and shape.text_field == "text" and redocred.is_redocred(records[0][1]):
+        items = [item for _, item in records]
+        return _public(redocred.documents(items, with_relations=shape.expected_field == "relationships"), path)
     reader = (public_questions if is_analyze else public).reader_for(records[0][1]) if records else None
     return _public(reader([item for _, item in records], path), path) if reader else records
 
@@ -105,10 +108,11 @@ def _with_lists_parsed(place: str, cells: dict[str, str], shape: ExampleShape) -
     record: dict[str, Any] = dict(cells)
     for name, annotation in shape.fields.items():
         is_a_model = any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
-        is_object = is_a_model and name != "domain" and get_origin(annotation) is not list
+        is_list = get_origin(annotation) is list or name == "entities"
+        is_object = (is_a_model and name != "domain" and not is_list) or get_origin(annotation) is dict
         if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
             record[name] = int(cells[name])
-        elif name in cells and name != "slices" and (get_origin(annotation) is list or is_object):
+        elif name in cells and name != "slices" and (is_list or is_object):
             try:
                 record[name] = parse_json(cells[name])
             except DataError as error:
@@ -136,6 +140,8 @@ def _example(
         )
     try:
         asked = {name: value for name, value in record.items() if name in shape.request_type.model_fields}
+        if ":" in str(asked.get("thinking")):
+            del asked["thinking"]  # A result has a field of this name too, and a chain in it is a label.
         request = shape.request_type.model_validate(with_profile_read(asked, folder))
         labels = shape.labels_type.model_validate(record) if shape.labels_type else None
     except DataError as error:

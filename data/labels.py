@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from rewright.signatures.analyze import Category, Complexity, Intent
 from rewright.signatures.common import Text, Texts, any_letter_case, null_as_empty
+from rewright.signatures.notes import Addition, NoteId
 
 
 def _upper(value: Any) -> Any:
@@ -47,3 +48,37 @@ class ElementLabel(BaseModel):
 class PlanLabels(Labels):
     queries: Texts = []
     elements: Annotated[list[ElementLabel], BeforeValidator(null_as_empty)] = []
+
+
+class AnswerLabels(Labels):
+    answer: Text | None = None
+    needs_thinking: bool | None = None
+    must_contain: Texts = []
+    rejected: Texts = []
+
+
+class NotesLabels(Labels):
+    additions: Annotated[list[Addition], BeforeValidator(null_as_empty)] = []
+    removals: Annotated[list[NoteId], BeforeValidator(null_as_empty)] = []
+    must_contain: Texts = []
+    must_not_contain: Texts = []
+
+
+class EntityLabel(BaseModel):
+    name: Text
+    type: Text | None = None
+    aliases: Texts = []
+
+
+class EntitiesLabels(Labels):
+    entities: list[EntityLabel] = []
+
+
+class RelationshipLabel(BaseModel):
+    source: Text
+    target: Text
+    type: Text
+
+
+class RelationsLabels(Labels):
+    relationships: list[RelationshipLabel] = []

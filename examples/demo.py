@@ -5,9 +5,10 @@ import signal
 import sys
 from pathlib import Path
 
-from rewright import Meta, Rewright, SetupError
+from rewright import Meta, Rewright, SetupError, explain
 
 HERE = Path(__file__).parent
+ARCHITECTURE = "Checkout cannot start without PostgreSQL, and sends optional traces to Jaeger."
 PERSONA = {"name": "Liis Tammik", "identity": "An invented member of the health committee of Estonia's Riigikogu."}
 
 
@@ -43,6 +44,30 @@ def plan(rewright: Rewright) -> None:
     show(query, "".join(f"\n    {line}" for line in result.queries), result.meta)
 
 
+def answer(rewright: Rewright) -> None:
+    files = {"pool.ini": "# changed in Tuesday's deploy, from 40\nmax_connections = 4"}
+    for question in ("What is max_connections set to?", "Requests have timed out under load since Tuesday. Why?"):
+        result = rewright.answer(question, files=files)
+        show(question, f"{result.answer}\n    {result.thinking or 'No reasoning was needed.'}", result.meta)
+
+
+def notes(rewright: Rewright) -> None:
+    said = "We finished moving the queue to Kafka."
+    current = [{"id": "n1", "text": "Deploys run on Fridays"}, {"id": "n2", "text": "The queue is RabbitMQ"}]
+    result = rewright.notes([{"role": "user", "content": said}], current)
+    show(said, f"{result.summary}\n    {result.thinking}", result.meta)
+
+
+def entities(rewright: Rewright) -> None:
+    result = rewright.entities(ARCHITECTURE)
+    show(ARCHITECTURE, f"\n{explain(result)}", result.meta)
+
+
+def relations(rewright: Rewright) -> None:
+    result = rewright.relations(ARCHITECTURE, types=["USES", "DEPENDS_ON"])
+    show(ARCHITECTURE, f"\n{explain(result, 'prose')}", result.meta)
+
+
 def show(typed: str, output: str, meta: Meta) -> None:
     reason = f": {meta.reason}" if meta.reason else ""
     print(f"\n{typed} → {output}\n  [{meta.status}{reason}; {meta.latency_ms:,.0f} ms]", flush=True)
@@ -50,7 +75,7 @@ def show(typed: str, output: str, meta: Meta) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then works inside the model's native code too.
-    parts = {part.__name__: part for part in (expand, search, analyze, plan)}
+    parts = {part.__name__: part for part in (expand, search, analyze, plan, answer, notes, entities, relations)}
     try:
         rewright = Rewright()
         for name in sys.argv[1:] or ("expand", "search"):
@@ -60,7 +85,8 @@ def main() -> None:
             else:
                 expand(rewright.load("expand"), Path(name))
         if not sys.argv[1:]:
-            print('\nNext: make demo TASKS="analyze plan". Those use the general model, a download of 6.2 GB.')
+            print('\nNext: make demo TASKS="analyze plan answer notes entities relations".')
+            print("Those use the general model, a download of 6.2 GB.")
     except (SetupError, OSError) as error:
         sys.exit(str(error))
 

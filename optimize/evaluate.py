@@ -47,7 +47,7 @@ def evaluate(
     score = resolve_name(task.scorer)
     metas = [result["meta"] for result in results]
     standalone = [
-        dict(example.request)[task.text_field].strip() == str(example.expected).strip() for example in examples
+        str(dict(example.request)[task.text_field]).strip() == str(example.expected).strip() for example in examples
     ]
     skipped = [meta["status"] == "unchanged" and not meta["model_calls"] for meta in metas]
     latencies = [meta["latency_ms"] for meta in metas if meta["model_calls"]]
@@ -73,6 +73,7 @@ def evaluate(
         },
         "model_calls": sum(meta["model_calls"] for meta in metas),
         "most_calls_per_request": max(meta["model_calls"] for meta in metas),
+        "completion_tokens": sum(meta["completion_tokens"] for meta in metas),
         "median_latency_ms": round(median(latencies), 1) if latencies else None,
     }
 
@@ -101,8 +102,8 @@ def _results(pipeline: Pipeline, examples: Sequence[Example], results_file: Path
     for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
         result = journal.find(example) if journal else None
         if result is None:
-            shown, unmended = pipeline.run_showing_work(dict(example.request))
-            result = shown.model_dump(mode="json") | ({"unmended": unmended} if unmended else {})
+            shown, work = pipeline.run_keeping_work(dict(example.request))
+            result = shown.model_dump(mode="json") | work
             if journal:
                 journal.add(example, result)
         results.append(result)

@@ -36,13 +36,16 @@ class LabelledLines(dspy.Adapter):
         if not completion.strip():
             raise AdapterParseError(type(self).__name__, signature, completion, "The reply is empty.")
         fields = signature.output_fields
-        texts = _labelled_parts(list(fields), completion)
+        texts = self.parts(list(fields), completion)
         if missing := [name for name, field in fields.items() if field.is_required() and name not in texts]:
             raise AdapterParseError(type(self).__name__, signature, completion, f"{label(missing[0])} is missing.")
         return {
             name: _parsed(texts[name], field.annotation) if name in texts else field.default
             for name, field in fields.items()
         }
+
+    def parts(self, names: list[str], reply: str) -> dict[str, str]:
+        return _labelled_parts(names, reply)
 
     def format_field_with_value(self, fields_with_values: dict[Any, Any]) -> str:
         """DSPy's `DummyLM` asks the adapter how to write its scripted replies."""
@@ -54,12 +57,26 @@ class LabelledLines(dspy.Adapter):
         return super()._call_preprocess(lm, lm_kwargs, *arguments)
 
 
+class LinesThenText(LabelledLines):
+    """For a reply whose last field is free text. That may hold code, and so lines that look like labels."""
+
+    def parts(self, names: list[str], reply: str) -> dict[str, str]:
+        *opening, last = names
+        reply = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
+        head, *text = regex.split(_line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
+        return _labelled_parts(opening, head) | ({last: text[0]} if text else {})
+
+
+def _line_opening(labels: str) -> str:
+    return rf"(?im)^[ \t*#]{{0,6}}{labels}\*{{0,2}}:\*{{0,2}}"
+
+
 def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:
     if len(names) == 1:
         return {names[0]: regex.sub(rf"(?i)^\s*{label(names[0])}:", "", reply)}
     labels = {label(name).lower(): name for name in names}
     reply = reply.rpartition("</think>")[2]
-    opening, *parts = regex.split(rf"(?im)^[ \t*#]{{0,6}}({'|'.join(labels)})\*{{0,2}}:\*{{0,2}}", reply)
+    opening, *parts = regex.split(_line_opening(f"({'|'.join(labels)})"), reply)
     texts = {labels[said.casefold()]: text for said, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
     return {names[0]: opening} | texts
 

@@ -15,8 +15,8 @@ def adapter() -> dspy.Adapter:
     return BareValues() if model_is_a_student() else LabelledLines()
 
 
-class Program(dspy.Module):
-    """Subclass it to add a task.
+class TaskProgram(dspy.Module):
+    """What the runtime needs of a task. Subclass `Program` for one model call, or `StepwiseProgram` for several.
 
     Call it with the request's fields. The prediction has the result's fields, and `status` and `reason`.
     Where the checks changed what the model wrote, `unmended` has the result's fields as they were before.
@@ -29,10 +29,41 @@ class Program(dspy.Module):
     may_retry: ClassVar[bool] = True
     """False for a task that promises one model call, even when that call fails."""
     needs_logprobs: ClassVar[bool] = False
+    judges_cut_off_replies: ClassVar[bool] = False
+    """If not, the runtime falls back on one."""
 
     def __init__(self) -> None:
         super().__init__()
         self.predict = dspy.Predict(self.signature)
+
+    def without_model(self, request: Any) -> dspy.Prediction | None:
+        """The result, if the current model need not or cannot be asked."""
+        reason = self.reason_to_skip(request)
+        return self.own_words(request, "unchanged", reason) if reason else None
+
+    def engine_options(self, request: Any) -> dict[str, Any]:
+        """What an embedded model is held to throughout the request."""
+        return {}
+
+    def background(self, request: Any) -> str:
+        """A sample of any text beside the question that the model must understand, and not just copy from."""
+        return ""
+
+    def cache_key(self, request: Any) -> tuple[str, str] | None:
+        """Whose cache a result belongs in, and under what key. None if the task keeps no results."""
+        return None
+
+    @abstractmethod
+    def reason_to_skip(self, request: Any) -> str | None:
+        """Why the request needs no model, if it needs none."""
+
+    @abstractmethod
+    def own_words(self, request: Any, status: Status, reason: str) -> dspy.Prediction:
+        """The result when nothing of the model's is used."""
+
+
+class Program(TaskProgram):
+    """A task that asks the model once, and reviews its reply."""
 
     def forward(self, **fields: Any) -> dspy.Prediction:
         request = self.request_type(**fields)
@@ -48,26 +79,9 @@ class Program(dspy.Module):
         with dspy.context(adapter=adapter()):
             return self.review(request, await self.predict.acall(**self.model_inputs(request)))
 
-    def without_model(self, request: Any) -> dspy.Prediction | None:
-        """The result, if the current model need not or cannot be asked."""
-        reason = self.reason_to_skip(request)
-        return self.own_words(request, "unchanged", reason) if reason else None
-
     def engine_options(self, request: Any) -> dict[str, Any]:
         """What an embedded model is held to. A task may add a `grammar` and `banned` words."""
         return {"max_tokens": self.reply_tokens(request)} | ({"logprobs": True} if self.needs_logprobs else {})
-
-    def background(self, request: Any) -> str:
-        """A sample of any text beside the question that the model must understand, and not just copy from."""
-        return ""
-
-    def cache_key(self, request: Any) -> tuple[str, str] | None:
-        """Whose cache a result belongs in, and under what key. None if the task keeps no results."""
-        return None
-
-    @abstractmethod
-    def reason_to_skip(self, request: Any) -> str | None:
-        """Why the request needs no model, if it needs none."""
 
     @abstractmethod
     def model_inputs(self, request: Any) -> dict[str, Any]:
@@ -80,7 +94,3 @@ class Program(dspy.Module):
     @abstractmethod
     def review(self, request: Any, reply: dspy.Prediction) -> dspy.Prediction:
         """Check the model's reply, and accept it, mend it or fall back."""
-
-    @abstractmethod
-    def own_words(self, request: Any, status: Status, reason: str) -> dspy.Prediction:
-        """The result when nothing of the model's is used."""

@@ -14,32 +14,51 @@ if TYPE_CHECKING:
     from rewright.api import Rewright
     from rewright.data.cases import read_case
     from rewright.data.text import DataError
+    from rewright.programs.explanation import explain
+    from rewright.programs.notation import NotationError
     from rewright.runtime.errors import SetupError
     from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult
+    from rewright.signatures.answer import AnswerRequest, AnswerResult
     from rewright.signatures.common import Meta, Turn
     from rewright.signatures.domain import DomainProfile
+    from rewright.signatures.entities import EntitiesRequest, EntitiesResult, Entity
     from rewright.signatures.expand import ExpandRequest, ExpandResult
+    from rewright.signatures.notes import Note, NotesRequest, NotesResult
     from rewright.signatures.plan import ContextPacket, PlanRequest, PlanResult
+    from rewright.signatures.relations import Relationship, RelationsRequest, RelationsResult
     from rewright.signatures.search import Persona, SearchRequest, SearchResult
 
 __all__ = [
     "AnalyzeRequest",
     "AnalyzeResult",
+    "AnswerRequest",
+    "AnswerResult",
     "ContextPacket",
     "DataError",
     "DomainProfile",
+    "EntitiesRequest",
+    "EntitiesResult",
+    "Entity",
     "ExpandRequest",
     "ExpandResult",
     "Meta",
+    "NotationError",
+    "Note",
+    "NotesRequest",
+    "NotesResult",
     "Persona",
     "PlanRequest",
     "PlanResult",
+    "RelationsRequest",
+    "RelationsResult",
+    "Relationship",
     "Rewright",
     "SearchRequest",
     "SearchResult",
     "SetupError",
     "Turn",
     "ValidationError",
+    "explain",
     "read_case",
 ]
 
@@ -47,22 +66,35 @@ __all__ = [
 _HOMES = {
     "AnalyzeRequest": "rewright.signatures.analyze",
     "AnalyzeResult": "rewright.signatures.analyze",
+    "AnswerRequest": "rewright.signatures.answer",
+    "AnswerResult": "rewright.signatures.answer",
     "ContextPacket": "rewright.signatures.plan",
     "DataError": "rewright.data.text",
     "DomainProfile": "rewright.signatures.domain",
+    "EntitiesRequest": "rewright.signatures.entities",
+    "EntitiesResult": "rewright.signatures.entities",
+    "Entity": "rewright.signatures.entities",
     "ExpandRequest": "rewright.signatures.expand",
     "ExpandResult": "rewright.signatures.expand",
     "Meta": "rewright.signatures.common",
+    "NotationError": "rewright.programs.notation",
+    "Note": "rewright.signatures.notes",
+    "NotesRequest": "rewright.signatures.notes",
+    "NotesResult": "rewright.signatures.notes",
     "Persona": "rewright.signatures.search",
     "PlanRequest": "rewright.signatures.plan",
     "PlanResult": "rewright.signatures.plan",
+    "RelationsRequest": "rewright.signatures.relations",
+    "RelationsResult": "rewright.signatures.relations",
+    "Relationship": "rewright.signatures.relations",
     "Rewright": "rewright.api",
     "SearchRequest": "rewright.signatures.search",
     "SearchResult": "rewright.signatures.search",
     "SetupError": "rewright.runtime.errors",
     "Turn": "rewright.signatures.common",
-    "read_case": "rewright.data.cases",
     "ValidationError": "pydantic",
+    "explain": "rewright.programs.explanation",
+    "read_case": "rewright.data.cases",
 }
 
 

@@ -15,10 +15,15 @@ from rewright.runtime.models.routes import Routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.analyze import AnalyzeResult
+from rewright.signatures.answer import AnswerResult
 from rewright.signatures.common import Result, Turn
 from rewright.signatures.domain import DomainProfile
+from rewright.signatures.entities import EntitiesResult, Entity
 from rewright.signatures.expand import ExpandResult
+from rewright.signatures.notes import Note, NotesResult
 from rewright.signatures.plan import ContextPacket, PlanResult
+from rewright.signatures.reasoning import Thinking
+from rewright.signatures.relations import RelationsResult
 from rewright.signatures.search import Persona, SearchResult, Specificity
 
 Messages = Sequence[Mapping[str, Any] | Turn]
@@ -221,6 +226,106 @@ class Rewright:
             "today": today,
         }
         return cast(PlanResult, await self.arun("plan", request | unknown))
+
+    def answer(
+        self,
+        question: str,
+        history: Messages | None = None,
+        files: Mapping[str, str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> AnswerResult:
+        """Answer a question. `files` maps names to texts. Under `auto`, only a hard question gets `thinking`."""
+        request = {"question": question, "history": history, "files": files, "thinking": thinking}
+        return cast(AnswerResult, self.run("answer", request | unknown))
+
+    async def aanswer(
+        self,
+        question: str,
+        history: Messages | None = None,
+        files: Mapping[str, str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> AnswerResult:
+        """The async twin of `answer`."""
+        request = {"question": question, "history": history, "files": files, "thinking": thinking}
+        return cast(AnswerResult, await self.arun("answer", request | unknown))
+
+    def notes(
+        self,
+        history: Messages,
+        notes: Sequence[Mapping[str, Any] | Note] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> NotesResult:
+        """Say what a conversation adds to the current `notes`, each an `id` and a `text`, and which it removes."""
+        request = {"history": history, "notes": notes, "thinking": thinking}
+        return cast(NotesResult, self.run("notes", request | unknown))
+
+    async def anotes(
+        self,
+        history: Messages,
+        notes: Sequence[Mapping[str, Any] | Note] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> NotesResult:
+        """The async twin of `notes`."""
+        request = {"history": history, "notes": notes, "thinking": thinking}
+        return cast(NotesResult, await self.arun("notes", request | unknown))
+
+    def entities(
+        self,
+        text: str,
+        types: Sequence[str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> EntitiesResult:
+        """Find the entities in prose or source code. A long text takes a model call for each chunk."""
+        request = {"text": text, "types": types, "thinking": thinking}
+        return cast(EntitiesResult, self.run("entities", request | unknown))
+
+    async def aentities(
+        self,
+        text: str,
+        types: Sequence[str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> EntitiesResult:
+        """The async twin of `entities`."""
+        request = {"text": text, "types": types, "thinking": thinking}
+        return cast(EntitiesResult, await self.arun("entities", request | unknown))
+
+    def relations(
+        self,
+        text: str,
+        entities: Sequence[str | Mapping[str, Any] | Entity] | None = None,
+        types: Sequence[str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> RelationsResult:
+        """Find the relationships between `entities`, which are extracted first if none are given."""
+        request = {"text": text, "entities": entities, "types": types, "thinking": thinking}
+        return cast(RelationsResult, self.run("relations", request | unknown))
+
+    async def arelations(
+        self,
+        text: str,
+        entities: Sequence[str | Mapping[str, Any] | Entity] | None = None,
+        types: Sequence[str] | None = None,
+        *,
+        thinking: Thinking = "auto",
+        **unknown: Any,
+    ) -> RelationsResult:
+        """The async twin of `relations`."""
+        request = {"text": text, "entities": entities, "types": types, "thinking": thinking}
+        return cast(RelationsResult, await self.arun("relations", request | unknown))
 
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""

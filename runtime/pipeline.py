@@ -15,10 +15,10 @@ import dspy
 from dspy.lm15 import Config, Request
 
 from rewright.programs.adapter import LabelledLines
+from rewright.programs.meter import Meter
 from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import pause_before_retry, reason_for
-from rewright.runtime.meter import Meter
 from rewright.runtime.models.choice import Model
 from rewright.runtime.models.routes import Standby
 from rewright.runtime.result_cache import ResultCache
@@ -26,6 +26,9 @@ from rewright.runtime.tasks import Task
 from rewright.signatures.common import Meta, Result
 
 logger = logging.getLogger("rewright")
+
+WORK_FIELDS = ("unmended", "chains")
+"""What a prediction may hold for scoring, beside its result: the fields and the reasoning as the model wrote them."""
 
 
 class Pipeline:
@@ -75,7 +78,7 @@ class Pipeline:
             )
 
     def run(self, fields: dict[str, Any]) -> Result:
-        return self.run_showing_work(fields)[0]
+        return self.run_keeping_work(fields)[0]
 
     async def arun(self, fields: dict[str, Any]) -> Result:
         call = _Call(self, fields)
@@ -84,11 +87,16 @@ class Pipeline:
 
     def run_showing_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any] | None]:
         """The result, and its fields before the checks mended them, for a task that reports those."""
+        result, work = self.run_keeping_work(fields)
+        return result, work.get("unmended")
+
+    def run_keeping_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any]]:
+        """The result, and those of `WORK_FIELDS` that the task reports."""
         call = _Call(self, fields)
         outcome = call.without_model() or call.with_model()
         if call.goes_up(outcome):
             outcome = call.with_model()
-        return call.finish(outcome), outcome.get("unmended")
+        return call.finish(outcome), {name: outcome[name] for name in WORK_FIELDS if outcome.get(name)}
 
 
 class _Call:
@@ -146,13 +154,14 @@ class _Call:
             return self._fall_back(error)
 
     def finish(self, outcome: dspy.Prediction) -> Result:
-        if self.meter.cut_off:
+        if self.meter.cut_off and not self.program.judges_cut_off_replies:
             outcome = self.program.own_words(self.request, "fallback", "the model's reply was cut off")
         fields, task = outcome.toDict(), self.pipeline.task
         # A fallback is not kept: the next request may find the model working again.
         if self.pipeline.cache and self.cache_key and self.meter.model_calls and outcome.status != "fallback":
             self.pipeline.cache.keep(*self.cache_key, dict(fields))
-        fields.pop("unmended", None)
+        for name in WORK_FIELDS:
+            fields.pop(name, None)
         meta = Meta(
             status=fields.pop("status"),
             reason=fields.pop("reason"),
@@ -186,11 +195,12 @@ class _Call:
 
     def _context(self, lm: dspy.LM) -> AbstractContextManager[None]:
         """Settings for this call alone. Nothing is kept in DSPy's history, or sent to the caller's stream."""
-        if self.model.embedded and not self.model.student:
-            lm = lm.copy(**self.program.engine_options(self.request))
+        if self.model.embedded and not self.model.student and (options := self.program.engine_options(self.request)):
+            lm = lm.copy(**options)
+        deadline = self.model.timeout and self.started + self.model.timeout
         callbacks = [*dspy.settings.callbacks, self.meter]
         context: AbstractContextManager[None] = dspy.context(
-            lm=lm, callbacks=callbacks, disable_history=True, trace=None, send_stream=None
+            lm=lm, callbacks=callbacks, disable_history=True, trace=None, send_stream=None, deadline=deadline
         )
         return context
 

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rewright.programs.base import Program
+    from rewright.programs.base import TaskProgram
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Task:
     labels: str | None = None
     """The type of an example's labels, if it has more than the expected `output_field`."""
 
-    def program_type(self) -> "type[Program]":
-        found: type[Program] = resolve_name(self.program)
+    def program_type(self) -> "type[TaskProgram]":
+        found: type[TaskProgram] = resolve_name(self.program)
         return found
 
 
@@ -70,6 +70,46 @@ _TASKS = (
         output_field="queries",
         further_inputs=("context_packet", "research_type", "count", "today"),
         labels="rewright.data.labels:PlanLabels",
+    ),
+    Task(
+        name="answer",
+        summary="answer a question, with compact reasoning when it is hard",
+        program="rewright.programs.answer:Answer",
+        scorer="rewright.optimize.reasoning_scores:score_answers",
+        text_field="question",
+        output_field="answer",
+        further_inputs=("history", "files", "thinking"),
+        labels="rewright.data.labels:AnswerLabels",
+    ),
+    Task(
+        name="notes",
+        summary="say which notes a conversation adds to a memory, and which it removes",
+        program="rewright.programs.notes:Notes",
+        scorer="rewright.optimize.reasoning_scores:score_notes",
+        text_field="history",
+        output_field="additions",
+        further_inputs=("notes", "thinking"),
+        labels="rewright.data.labels:NotesLabels",
+    ),
+    Task(
+        name="entities",
+        summary="find the entities in prose or source code",
+        program="rewright.programs.graph.entities:Entities",
+        scorer="rewright.optimize.graph_scores:score_entities",
+        text_field="text",
+        output_field="entities",
+        further_inputs=("types", "thinking"),
+        labels="rewright.data.labels:EntitiesLabels",
+    ),
+    Task(
+        name="relations",
+        summary="find the relationships between a text's entities",
+        program="rewright.programs.graph.relations:Relations",
+        scorer="rewright.optimize.graph_scores:score_relations",
+        text_field="text",
+        output_field="relationships",
+        further_inputs=("entities", "types", "thinking"),
+        labels="rewright.data.labels:RelationsLabels",
     ),
 )
 TASKS = {task.name: task for task in _TASKS}

@@ -45,6 +45,7 @@ Text = Annotated[StrictStr, AfterValidator(valid_unicode)]
 Question = Annotated[
     StrictStr, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(valid_unicode), AfterValidator(_not_blank)
 ]
+Document = Annotated[StrictStr, AfterValidator(valid_unicode), AfterValidator(_not_blank)]
 Name = Annotated[StrictStr, Field(max_length=200), AfterValidator(valid_unicode), AfterValidator(_not_blank)]
 Texts = Annotated[list[Text], BeforeValidator(null_as_empty)]
 Today = Annotated[date | None, BeforeValidator(_iso_date)]

@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from rewright.cli import bench, distill, evaluate, models, run, task
+from rewright.cli import bench, distill, evaluate, explain, models, run, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
 from rewright.data.text import DataError
 from rewright.runtime.errors import SetupError
@@ -48,7 +48,14 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for row in TASKS.values():
         task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
-    others = {"run": run, "evaluate": evaluate, "distill": distill, "bench": bench, "models": models}
+    others = {
+        "run": run,
+        "explain": explain,
+        "evaluate": evaluate,
+        "distill": distill,
+        "bench": bench,
+        "models": models,
+    }
     for name, command in others.items():
         command.add_arguments(commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY))
     return parser

@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--limit", type=count, metavar="N", help="only the first N examples")
     parser.add_argument("--sample", type=count, metavar="N", help="only N examples, drawn at random with a fixed seed")
     parser.add_argument("--without", metavar="FIELD", help="withhold a field, such as context_packet, to see its worth")
+    parser.add_argument("--thinking", choices=("auto", "always", "never"), help="for every example of a reasoning task")
     parser.add_argument("--results", type=Path, metavar="FILE", help="keep each result here, and resume from it")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add_model_options(parser)
@@ -33,6 +35,11 @@ def handle(options: argparse.Namespace) -> int:
     if options.without not in (None, *task.further_inputs):
         raise DataError(f"--without takes one of {', '.join(task.further_inputs)}")
     examples = chosen_examples(task, options.data, options.split)
+    if options.thinking:
+        if "thinking" not in task.further_inputs:
+            raise DataError(f"{task.name} takes no --thinking")
+        change = {"thinking": options.thinking}
+        examples = [replace(one, request=one.request.model_copy(update=change)) for one in examples]
     if options.sample:
         random.Random(0).shuffle(examples)
     pipeline = rewright_from(options, task.name, cache=False).pipeline(task.name)
@@ -43,15 +50,18 @@ def handle(options: argparse.Namespace) -> int:
 
 def _as_text(report: dict[str, Any]) -> str:
     widths = {name: max(len(name), 5) + 2 for name in report["scores"]["rewright"]}
+    is_rewriting = "thinking" not in TASKS[report["task"]].further_inputs
+    standalone = f", {report['standalone_examples']} of them standalone"
     lines = [
         f"{report['task']} on {report['model']}, artifact {report['artifact'] or 'none'}: "
-        f"{report['examples']} examples, {report['standalone_examples']} of them standalone",
+        f"{report['examples']} examples{standalone if is_rewriting else ''}",
         "",
         " " * 15 + "".join(name.rjust(width) for name, width in widths.items()),
     ]
     for system, scores in report["scores"].items():
         cells = (("-" if scores[name] is None else f"{scores[name]:.3f}").rjust(widths[name]) for name in widths)
-        lines.append(system.replace("_", " ").ljust(15) + "".join(cells))
+        row = "empty result" if system == "no_rewrite" and not is_rewriting else system.replace("_", " ")
+        lines.append(row.ljust(15) + "".join(cells))
     lines += [
         "",
         "Statuses: " + ", ".join(f"{count} {status}" for status, count in report["statuses"].items()),

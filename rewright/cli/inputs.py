@@ -15,10 +15,31 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "domain": {"metavar": "NAME|FILE", "help": "general (default), equity or a profile's file"},
     "research_type": {"metavar": "TYPE", "help": "such as opposition_brief"},
     "count": {"type": int, "metavar": "N", "help": "how many queries (default 7)"},
+    "thinking": {"metavar": "WHEN", "help": "auto (default), always or never"},
+    "notes": {"metavar": "FILE", "help": "the current {id, text} notes: a JSON file, JSON text, or - for stdin"},
+    "types": {"action": "append", "metavar": "A,B", "help": "the only types wanted"},
+    "entities": {"action": "append", "metavar": "A,B|FILE", "help": "names, or entities as JSON text or a file"},
 }
 
 
 def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
+    if task.text_field == "history":
+        parser.add_argument("newest", nargs="?", metavar="text", help="the user's newest turn")
+    elif task.text_field == "text":
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("text", nargs="?", help="prose or source code; - for stdin")
+        source.add_argument("--file", metavar="FILE", help="read the text from a file")
+    else:
+        parser.add_argument(task.text_field, help="what the person typed")
+    if "files" in task.further_inputs:
+        parser.add_argument(
+            "--files",
+            "--file",
+            action="append",
+            default=[],
+            metavar="FILE",
+            help="a text file; repeat it, or give {name: text} as JSON",
+        )
     if "persona" in task.further_inputs:
         parser.add_argument("--persona", metavar="NAME|FILE", help="a name, or {name, identity} as JSON text or a file")
         parser.add_argument("--persona-name", metavar="NAME", help="whom the agent speaks as")
@@ -31,7 +52,7 @@ def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
         parser.add_argument("--show-packet", action="store_true", help="print the packet, and plan nothing")
     for name in filter(_FLAGS.__contains__, task.further_inputs):
         parser.add_argument(f"--{name.replace('_', '-')}", **_FLAGS[name])
-    if "history" in task.further_inputs:
+    if "history" in (task.text_field, *task.further_inputs):
         parser.add_argument(
             "--history", metavar="FILE", help="earlier {role, content} messages: a JSON file, JSON text, or - for stdin"
         )
@@ -64,7 +85,19 @@ def request_fields(task: Task, options: argparse.Namespace) -> dict[str, Any]:
 
     fields = {name: getattr(options, name) for name in (task.text_field, *task.further_inputs)}
     if "history" in fields:
-        fields["history"] = [*_read_history(options.history), *options.turns]
+        fields["history"] = [*_read_list("history", options.history, "messages"), *options.turns]
+    if task.text_field == "history":
+        fields["history"] += [] if options.newest is None else [_turn("user", options.newest)]
+        if not fields["history"] and options.history is None:
+            raise DataError("history: give the user's turn, or --history")
+        fields["notes"] = _read_list("notes", options.notes)
+    if task.text_field == "text" and (options.file is not None or options.text == "-"):
+        fields["text"] = _file_text("text", options.text or options.file)
+    if "files" in fields:
+        fields["files"] = _files(options.files)
+    for name in ("types", "entities"):
+        if fields.get(name):
+            fields[name] = [item for given in fields[name] for item in _items(name, given)]
     if "persona" in fields:
         fields["persona"] = _persona(options)
     if "context_packet" in fields:
@@ -95,10 +128,16 @@ def _json(field: str, source: str) -> Any:
 
 def _text(field: str, source: str) -> str:
     """JSON text itself, or the content of the file that `source` names."""
+    return source if _is_json_text(source) else _file_text(field, source)
+
+
+def _is_json_text(source: str) -> bool:
+    return source.lstrip().startswith(("[", "{")) and not _is_file(source)
+
+
+def _file_text(field: str, source: str) -> str:
     from rewright.signatures.common import MAX_REQUEST_BYTES
 
-    if source.lstrip().startswith(("[", "{")) and not _is_file(source):
-        return source
     try:
         with sys.stdin.buffer if source == "-" else open_file(source) as file:
             return read_text(file, source, MAX_REQUEST_BYTES)
@@ -118,13 +157,30 @@ def _facts(text: str) -> list[Any]:
     return listed if isinstance(listed, list) else [text]
 
 
-def _read_history(source: str | None) -> list[Any]:
-    messages = [] if source is None else [record for _, record in json_records(_text("history", source), "history")]
-    # A saved chat request holds its messages under a key.
-    if len(messages) == 1 and isinstance(messages[0], dict):
-        wrapped = messages[0].get("messages", messages[0].get("history"))
-        return wrapped if isinstance(wrapped, list) else messages
-    return messages
+def _files(sources: list[str]) -> dict[str, Any]:
+    files: dict[str, Any] = {}
+    for source in sources:
+        name = "stdin" if source == "-" else source[-200:]
+        given = _json("files", source) if _is_json_text(source) else {name: _file_text("files", source)}
+        if not isinstance(given, dict):
+            raise DataError("files: the JSON must be an object of names and texts")
+        files |= given
+    return files
+
+
+def _items(field: str, given: str) -> list[Any]:
+    """Names parted by commas, or a list as JSON."""
+    if _is_json_text(given) or given == "-" or (given.lower().endswith((".json", ".jsonl")) and "," not in given):
+        return _read_list(field, given)
+    return [name.strip() for name in given.split(",") if name.strip()]
+
+
+def _read_list(field: str, source: str | None, *other_keys: str) -> list[Any]:
+    items = [] if source is None else [record for _, record in json_records(_text(field, source), field)]
+    # A saved request or result holds the list under a key.
+    if len(items) == 1 and isinstance(items[0], dict):
+        return next((items[0][key] for key in (*other_keys, field) if isinstance(items[0].get(key), list)), items)
+    return items
 
 
 def _is_file(name: str) -> bool:

@@ -8,13 +8,15 @@ from typing import Any
 from rewright.cli.clarify import as_text, ask_which
 from rewright.cli.inputs import add_flags, request_fields
 from rewright.cli.options import add_model_options, rewright_from
+from rewright.cli.reasoning import add_style_flag, show_with_reasoning
 from rewright.data.text import DataError
 from rewright.runtime.tasks import Task
 
 
 def add_arguments(parser: argparse.ArgumentParser, task: Task) -> None:
-    parser.add_argument(task.text_field, help="what the person typed")
     add_flags(parser, task)
+    if "thinking" in task.further_inputs:
+        add_style_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the whole result, with its meta")
     add_model_options(parser)
     parser.set_defaults(handle=partial(handle, task))
@@ -40,6 +42,9 @@ def handle(task: Task, options: argparse.Namespace) -> int:
 
     if options.json:
         print(result.model_dump_json())
+    elif "thinking" in task.further_inputs:
+        show_with_reasoning(result, options.style)
+        _show_status(result)
     elif not getattr(result, "needs_clarification", False):
         _show(task, result)
     elif not sys.stdin or not sys.stdin.isatty():
@@ -54,5 +59,9 @@ def _show(task: Task, result: Any) -> None:
     if getattr(result, "query_category", None):
         classes = f"{result.query_category}, {result.intent}, {result.complexity}"
         print(f"{classes}; confidence {result.confidence:.2f}", file=sys.stderr)
+    _show_status(result)
+
+
+def _show_status(result: Any) -> None:
     if result.meta.status not in ("ok", "unchanged"):
         print(f"{result.meta.status}: {result.meta.reason}", file=sys.stderr)

@@ -30,6 +30,8 @@ class EmbeddedEngine:
     and the model's reading of that part is kept on disk. `scripts` are those that the model can read, if known.
     """
 
+    takes_a_grammar = True
+
     def __init__(self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None) -> None:
         self.scripts, self.step_bytes = scripts, path.stat().st_size
         self._path, self._keep_prefixes = path, keep_prefixes

@@ -8,6 +8,7 @@ from rewright.optimize.evaluate import example_shape
 from rewright.runtime.tasks import TASKS
 
 SIZES = {"expand": 300, "search": 300, "analyze/ambiguity": 300, "analyze/repair": 300, "plan": 60}
+SIZES |= dict.fromkeys(("answer", "notes", "entities", "relations"), 100)
 
 
 def rows(name, split):
@@ -22,7 +23,7 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
     for split in SPLITS:
         [file] = split_files(name, split)
         examples = read_examples(file, shape)
-        assert loaded[split][shape.text_field] == [getattr(one.request, shape.text_field) for one in examples]
+        assert loaded[split][shape.text_field] == [one.request.model_dump()[shape.text_field] for one in examples]
         assert all(one.split == split and one.slices for one in examples)
         for row, written in zip(loaded[split], rows(name, split), strict=True):
             assert row.get("context_packet") == written.get("context_packet")
@@ -37,6 +38,10 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
         ("analyze", lambda row: row["subject"]),
         ("plan", lambda row: json.dumps((row["context_packet"] or {}).get("parties") or row["query"])),
         ("expand", lambda row: json.dumps([row["question"], row.get("history")])),
+        ("answer", lambda row: row["question"]),
+        ("notes", lambda row: json.dumps(row["history"])),
+        ("entities", lambda row: row["text"]),
+        ("relations", lambda row: row["text"]),
     ],
 )
 def test_a_test_split_shares_no_persona_domain_or_case(name, held_apart):

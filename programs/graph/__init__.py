@@ -1,0 +1,1 @@
+"""The two tasks that feed a knowledge graph: `entities` and `relations`."""

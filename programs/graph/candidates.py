@@ -1,0 +1,54 @@
+"""Spans that have the shape of a name, a date, an amount or an identifier.
+
+A small model passes over half of a text's entities unless they are pointed out. It is free to refuse these, to cut them
+otherwise, and to add others.
+"""
+
+import regex
+
+from rewright.programs.glossary import FUNCTION_WORDS, word_set
+
+MOST_CANDIDATES = 80
+
+_NO_NAMES = FUNCTION_WORDS | word_set(
+    "after before although though however despite following until once today later while under according",
+    "all most several also thus therefore meanwhile currently originally yes please thanks",
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_DATE = rf"{_DAY} {_MONTH}(?:,? \d{{4}})?|{_MONTH} {_DAY}(?:,? \d{{4}})?|{_MONTH},? \d{{4}}"
+_CAPITALISED = r"(?:\p{Lu}\.)+(?!\p{Ll})|(?:St|Dr|Mr|Mrs|Ms|Mt)\.|\p{Lu}[\w+#]*(?:[-'’.&](?!s\b)\w+)*"
+_LINK = r"(?:(?:of|de|del|della|da|du|van|von|der|la|le|the|&) ){0,2}"
+_NAME = rf"(?:{_CAPITALISED})(?: {_LINK}(?:{_CAPITALISED})){{0,7}}(?: \d{{1,3}}(?![.,]?\w))?"
+_AMOUNT = r"[$€£]?\d+(?:[.,:]\d+)*\w{0,2}(?: ?%| (?:thousand|million|billion))?"
+_IDENTIFIER = r"\p{Ll}\w*(?:_|\p{Lu})\w+|[\p{Ll}_]\w+(?=\()"
+_CANDIDATE = regex.compile(rf"(?<!\w)(?:{_DATE}|{_NAME}|{_AMOUNT}|{_IDENTIFIER})(?!\w)")
+_SENTENCE_BREAK = regex.compile(r"(?:^|[.!?]\W*)$")
+
+
+def candidates(text: str) -> list[str]:
+    """In the text's order, without one that only repeats a part of an earlier name."""
+    found: list[str] = []
+    for match in _CANDIDATE.finditer(text):
+        parts = match[0].split()
+        opens_sentence = _SENTENCE_BREAK.search(text[max(match.start() - 4, 0) : match.start()])
+        while (
+            parts
+            and parts[0].lower() in _NO_NAMES
+            and (opens_sentence or len(parts) == 1)
+            and not _is_acronym(parts[0])
+        ):
+            parts = parts[1:]
+        span = " ".join(parts)
+        if (
+            span
+            and len(span) < 100
+            and span not in found
+            and not any(one.endswith(f" {span}") and span.isalpha() for one in found)
+        ):
+            found.append(span)
+    return found[:MOST_CANDIDATES]
+
+
+def _is_acronym(word: str) -> bool:
+    return len(word) > 1 and word.isupper()
