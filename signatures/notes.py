@@ -65,9 +65,9 @@ class CompareSignature(dspy.Signature):
 say in a few words how they relate, and give the verdict:
 replace: they give different values for the same thing, so the old note is out of date
 repeat: the new fact says what the old note already says
-forget: the user calls the old note off, and gives nothing in its place
+forget: the user cancels the plan in the old note, or asks to forget it
 add: they are about different things or people, or both hold
-Last, quote the words that show the fact."""
+After replace, write the note as it should read now, with the new value. Last, quote the words that show the fact."""
 
     conversation: list[str] = dspy.InputField()
     old_notes: list[str] = dspy.InputField(desc="numbered")
@@ -76,4 +76,5 @@ Last, quote the words that show the fact."""
     closest_note: str = dspy.OutputField(default="", desc="its number and text, or none")
     reason: str = dspy.OutputField(default="", desc="a few words")
     verdict: str = dspy.OutputField(desc="replace, repeat, forget or add")
+    updated_note: str = dspy.OutputField(default="", desc="only after replace")
     evidence: str = dspy.OutputField(default="", desc='F1: "short exact quote from the conversation"')

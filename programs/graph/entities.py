@@ -58,7 +58,11 @@ class Entities(StepwiseProgram):
         most_lines = 4 + max(len(spans), len(text.encode()) // 40)
         grammar = _grammar(text, types, reasons, most_lines) if model_is_embedded() else None
         return Ask(
-            self.predict, inputs | {"note": "" if reasons else NO_REASONING}, grammar, most_lines * TOKENS_PER_LINE
+            self.predict,
+            inputs | {"note": "" if reasons else NO_REASONING},
+            grammar,
+            most_lines * TOKENS_PER_LINE,
+            most_lines,
         )
 
 

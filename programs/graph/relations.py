@@ -76,7 +76,11 @@ class Relations(StepwiseProgram):
         most_lines = min(len(names) + 2, 40)
         grammar = _grammar(text, names, types, reasons, most_lines) if model_is_embedded() else None
         return Ask(
-            self.predict, inputs | {"note": "" if reasons else NO_REASONING}, grammar, most_lines * TOKENS_PER_LINE
+            self.predict,
+            inputs | {"note": "" if reasons else NO_REASONING},
+            grammar,
+            most_lines * TOKENS_PER_LINE,
+            most_lines,
         )
 
 
@@ -85,7 +89,7 @@ def _relationship(
 ) -> Relationship | None:
     source, kind, target = ends.named(row["source"]), types.named(row["type"]), ends.named(row["target"])
     subject = f"{row['source']} {row['type']} {row['target']}"
-    if not kind and types.is_declined(row["type"]):
+    if types.is_declined(row["type"]):
         return None
     if not (source and kind and target) or source == target:
         why = (

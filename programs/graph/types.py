@@ -23,8 +23,8 @@ class TypeList:
         return self._wanted.get(spoken) if self._wanted else spoken.upper().replace(" ", "_")[:60] or None
 
     def is_declined(self, written: str) -> bool:
-        """Whether the model says that none of the caller's types fits, which is no fault."""
-        return bool(self._wanted) and _spoken(written) == NONE_FITS
+        """Whether the model says that no type fits, which is no fault."""
+        return _spoken(written) == NONE_FITS and NONE_FITS not in self._wanted
 
     @property
     def rule(self) -> str:

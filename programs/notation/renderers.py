@@ -12,7 +12,7 @@ from rewright.programs.notation.tree import Conclusion, Reasoning
 Style = Literal["notation", "block", "prose", "mermaid"]
 
 _BYTES_WHEN_CITED_AGAIN = 120
-_NOT_PLAIN_IN_MERMAID = regex.compile(r"[^\p{L}\p{M}\p{N} ,.'?!/+=-]")
+_NOT_PLAIN_IN_MERMAID = regex.compile(r"[^\p{L}\p{M}\p{N} ,.'?!/+=-]|^[+-]|(?<=^\d+)\.")
 
 
 def render(reasoning: Reasoning, style: Style = "notation") -> str:

@@ -34,6 +34,6 @@ def escaped(text: str) -> str:
 
 def written(text: str) -> str:
     """The text itself where that reads back the same, and otherwise in quotes."""
-    is_plain = not text.startswith('"') and text.count("`") % 2 == 0 and "\r" not in text
+    is_plain = not text.startswith('"') and not text.endswith(",") and text.count("`") % 2 == 0 and "\r" not in text
     survives = is_plain and read_statement(f" {text} > C1: more", 1) == (text, len(text) + 2)
     return text if survives else f'"{escaped(text)}"'

@@ -25,6 +25,7 @@ from rewright.signatures.notes import CompareSignature, NotesRequest, NotesResul
 
 TOKENS_PER_LINE = 150
 VERDICTS = ("replace", "repeat", "forget", "add")
+_ANY_VERDICT = rf'"replace\nUpdated note: " [^\n]{{3,240}} | {one_of(VERDICTS[1:])}'
 _ROW = regex.compile(r"(?i)none\s*+(?:\|\s*+(?P<why>F\d+:.*))?|(?P<text>.+)\|\s*+(?P<importance>low|medium|high)\.?")
 
 
@@ -33,6 +34,7 @@ class _Verdict(NamedTuple):
     note: int | None
     """Its place among the notes shown."""
     reason: str
+    updated_note: str
     evidence: str
 
 
@@ -79,6 +81,10 @@ class Notes(StepwiseProgram):
             elif not (notes or reasons):
                 memory.apply("add", None, fact, row["importance"].lower())
             elif verdict := _verdict((yield self._ask_to_compare(part, notes, fact, reasons)), len(notes)):
+                # The rewritten note keeps the old one's wording and language, but a small model may just copy that.
+                updated = verdict.updated_note if verdict.action == "replace" else ""
+                if updated and memory.is_an_update(updated, verdict.note or 0) and not source.invented_in(updated):
+                    fact = updated
                 memory.apply(verdict.action, verdict.note, fact, row["importance"].lower())
                 chain = verdict.evidence and f"{verdict.evidence} > {written(fact)}"
                 if reasons and (reasoning := findings.checked(chain, source, fact)):
@@ -98,14 +104,16 @@ class Notes(StepwiseProgram):
 line ::= "\n" [^\n|n] [^\n|]{{2,240}} " | " ("low" | "medium" | "high")
 {quote_rules(part.texts)}"""
         inputs = {"conversation": part.lines, "note": note}
-        return Ask(self.predict, inputs, grammar if model_is_embedded() else None, most_lines * TOKENS_PER_LINE)
+        return Ask(
+            self.predict, inputs, grammar if model_is_embedded() else None, most_lines * TOKENS_PER_LINE, most_lines
+        )
 
     def _ask_to_compare(self, part: Part, notes: list[str], fact: str, reasons: bool) -> Ask:
         numbered = [f"{number}. {text}" for number, text in enumerate(notes, 1)] or ["none"]
         reason, evidence = (r'"\nReason: " [^\n]{3,200}', r'"\nEvidence: F1: " quote') if reasons else ("", "")
         grammar = rf"""root ::= "Subject: " [^\n]{{3,80}} "\nClosest note: " note {reason} verdict {evidence}
 note ::= {one_of(numbered)}
-verdict ::= "\nVerdict: " {one_of(VERDICTS if notes else ["add"])}
+verdict ::= "\nVerdict: " ({_ANY_VERDICT if notes else '"add"'})
 {quote_rules(part.texts)}"""
         inputs = {"conversation": part.lines, "old_notes": numbered, "new_fact": fact}
         return Ask(self.compare, inputs, grammar if model_is_embedded() else None, 5 * TOKENS_PER_LINE)
@@ -119,7 +127,11 @@ def _verdict(reply: Reply, notes: int) -> _Verdict | None:
     number = regex.match(r"\D{0,8}(\d{1,5})\b", reply.fields.closest_note)
     place = int(number[1]) - 1 if number and 1 <= int(number[1]) <= notes else None
     is_sound = action in VERDICTS and (place is not None or action == "add")
-    return _Verdict(action, place, reply.fields.reason, reply.fields.evidence) if is_sound else None
+    return (
+        _Verdict(action, place, reply.fields.reason, reply.fields.updated_note, reply.fields.evidence)
+        if is_sound
+        else None
+    )
 
 
 def _with_verdict(chain: Reasoning, verdict: _Verdict, notes: list[str]) -> Reasoning:

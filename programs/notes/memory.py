@@ -67,12 +67,16 @@ class Memory:
         self._shown = list(filter(chosen.__contains__, self._current))
         return [entry.shown for entry in self._shown]
 
+    def is_an_update(self, text: str, note: int) -> bool:
+        """Whether a note can be rewritten so: it has not been already, and no note says this yet."""
+        return self._shown[note] in self._current and _gist(text) not in (entry.gist for entry in self._current)
+
     def apply(self, verdict: str, note: int | None, fact: str, importance: str) -> None:
         """`note` is a place among those last shown."""
         old = self._shown[note] if note is not None and verdict in ("replace", "forget") else None
         new = _Entry(fact, None, importance, old if old is None or old.id is not None else old.replaces)
         same = next((entry for entry in self._current if entry.gist == new.gist), None)
-        if old and old is not same:
+        if old and (verdict == "forget" or not same):
             self._current.pop(old, None)
         if verdict in ("repeat", "forget"):
             return

@@ -53,6 +53,10 @@ class Findings:
         self._parts_read += 1
         if reply.cut_off:
             self.unread.append(f"{place}the model's reply was cut off, so some may be missing")
+        elif reply.most_lines and len(lines) >= reply.most_lines:
+            self.unread.append(
+                f"{place}the model reached its limit of {reply.most_lines} lines, so some may be missing"
+            )
         if rows and len(rows) < len(lines):
             self.faults.append(f"{place}{len(lines) - len(rows)} of the model's lines could not be read")
         return [{name: cell.strip() for name, cell in row.items()} for row in rows]

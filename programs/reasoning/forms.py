@@ -11,7 +11,9 @@ from rewright.programs.notation.statements import escaped
 MOST_PIECES_IN_A_NAME = 12
 PIECES_BEFORE, PIECES_AFTER = 4, 5
 
-_PIECE = regex.compile(r"(?V1)(\s*)([\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S)")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+# A quote may not end inside "9.81" or "don't", where it would say something else.
+_PIECE = regex.compile(rf"(?V1)(\s*)({_UNSPACED}|[\w--{_UNSPACED}]+(?:(?<=\d)[.,]\d[\w--{_UNSPACED}]*|['’]t\b)*|\S)")
 _SENTENCE_END = regex.compile(r"(?<=\p{Ll}{3}[.!?])\s+(?=\p{Lu})|(?<=[。！？])")
 
 

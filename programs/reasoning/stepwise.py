@@ -23,6 +23,8 @@ class Ask:
     grammar: str | None
     """With `max_tokens`, what an embedded model is held to."""
     max_tokens: int
+    most_lines: int | None = None
+    """Where the grammar ends a list."""
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Reply:
     """None if the reply could not be read."""
     cut_off: bool = False
     is_empty: bool = False
+    most_lines: int | None = None
 
     @property
     def fault(self) -> str:
@@ -91,6 +94,7 @@ class StepwiseProgram(TaskProgram):
         lm, meter = dspy.settings.lm, Meter()
         if ask.grammar:
             lm = lm.copy(grammar=ask.grammar, max_tokens=ask.max_tokens)
+            reply.most_lines = ask.most_lines
         try:
             with dspy.context(lm=lm, adapter=self.adapter_type(), callbacks=[*dspy.settings.callbacks, meter]):
                 yield

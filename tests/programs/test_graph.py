@@ -2,11 +2,13 @@ import re
 import time
 
 import pytest
+from dspy.lm15 import response_from_openai_chat
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rewright import Rewright
 from rewright.programs.reasoning.chunks import chunks
+from rewright.runtime.models.embedded import in_process_lm
 
 TEXT = "Ada Quill founded Fenwick Mills in the Annex. Quill still runs it."
 ADA = 'Ada Quill | F1: "Ada Quill founded" > a founder | person'
@@ -158,7 +160,7 @@ def test_entities_are_extracted_if_absent_and_may_be_passed_on(rewright, served)
 
 def test_each_chunk_is_shown_its_own_entities_and_one_in_none_is_reported(rewright, served):
     served.says("none")
-    text = " ".join(f"Firm{number} buys from Firm{number + 1}." for number in range(400))
+    text = " ".join(f"Firm{number} buys most of its spare parts from Firm{number + 1}." for number in range(400))
     result = rewright.relations(text, [*(f"Firm{number}" for number in range(401)), "Nobody"])
     assert "Firm400" in served.last_prompt().partition("Entities:")[2]
     assert "Firm0;" not in served.last_prompt()
@@ -168,3 +170,15 @@ def test_each_chunk_is_shown_its_own_entities_and_one_in_none_is_reported(rewrig
 def test_relations_extracts_with_the_shipped_entities_program(rewright):
     own, inner = rewright.pipeline("entities").program.predict, rewright.pipeline("relations").program.extract.predict
     assert (own.demos, own.signature.instructions) == (inner.demos, inner.signature.instructions)
+
+
+def test_a_list_that_an_embedded_model_had_to_end_is_reported():
+    class Engine:
+        takes_a_grammar = True
+
+        def complete(self, request):
+            lines = int(re.search(r"line\{1,(\d+)", request.config.extensions["grammar"])[1])
+            message = {"role": "assistant", "content": "\n".join([ADA] * lines)}
+            return response_from_openai_chat({"model": "x", "choices": [{"message": message, "finish_reason": "stop"}]})
+
+    assert "so some may be missing" in Rewright(in_process_lm("scripted", Engine())).entities(TEXT).meta.reason

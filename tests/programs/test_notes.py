@@ -97,3 +97,13 @@ def test_no_turn_needs_no_model_and_an_id_may_not_repeat(rewright):
     assert (meta.status, meta.model_calls) == ("unchanged", 0)
     with pytest.raises(ValidationError, match="'7' is used twice"):
         rewright.notes(MOVED, [*NOTES, {"id": "7", "text": "Other"}])
+
+
+@pytest.mark.parametrize(
+    ("updated", "added"),
+    [("Lives in Porto", "Lives in Porto"), ("Lives in Leeds", "Has moved"), ("Lives in Paris", "Has moved")],
+)
+def test_the_rewritten_note_is_used_unless_it_is_a_copy_or_invented(rewright, replies, updated, added):
+    replies("Has moved | high", f"{verdict('replace')}\nUpdated note: {updated}")
+    result = rewright.notes(MOVED, NOTES)
+    assert ([one.text for one in result.additions], result.removals) == ([added], ["n2"])

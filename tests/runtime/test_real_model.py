@@ -124,3 +124,20 @@ def test_a_damaged_model_file_is_a_clear_error_at_start(path, tmp_path, size, me
         (tmp_path / "cut.gguf").write_bytes(whole.read(size))
     with pytest.raises(SetupError, match=message):
         Rewright(tmp_path / "cut.gguf")
+
+
+def test_the_engine_accepts_the_reasoning_grammars_and_can_only_quote_the_input(path):
+    text = 'Ada\'s «Жук» prints "x > 5; C:\\tmp" | 北京 😀\x07'
+    requests = {
+        "answer": {"question": "What does it print?", "files": {"a.txt": text}, "thinking": "always"},
+        "notes": {"history": [{"role": "user", "content": text}], "notes": [{"id": 1, "text": text}]},
+        "entities": {"text": text, "types": ["person", 'a "b"']},
+        "relations": {"text": text, "entities": ["Ada", "«Жук»"]},
+    }
+    rewright, chains = Rewright(path, artifact="none"), []
+    for task, request in requests.items():
+        result, work = rewright.pipeline(task).run_keeping_work(request)
+        assert result.meta.completion_tokens > 3
+        assert not any(fault in (result.meta.reason or "") for fault in ("failed", "not in the text", "reasoning"))
+        chains += work.get("chains", [])
+    assert chains
