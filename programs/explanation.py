@@ -66,7 +66,7 @@ def shown(decisions: Iterable[Decision], style: Style) -> str:
         return as_one_graph((one.title, one.reasoning, one.remark) for one in decisions)
     paragraphs = []
     for one in decisions:
-        body = "\n".join(filter(None, [one.reasoning and render(one.reasoning, style), one.remark]))
+        body = "\n".join(filter(None, [render(one.reasoning, style) if one.reasoning else "", one.remark]))
         paragraphs.append(f"{' '.join(one.title.split())}\n{indent(body, '  ')}" if one.title else body)
     return "\n".join(paragraphs)
 

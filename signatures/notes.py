@@ -10,6 +10,7 @@ from rewright.signatures.common import Name, Question, Result, Turn, null_as_emp
 from rewright.signatures.reasoning import ReasoningRequest
 
 MOST_NOTES = 2_000
+VERDICTS = ("replace", "repeat", "forget", "add")
 
 Importance = Literal["low", "medium", "high"]
 NoteId = Name | StrictInt

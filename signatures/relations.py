@@ -53,8 +53,8 @@ class RelationsResult(Result):
 
 class RelationsSignature(dspy.Signature):
     """List every relationship that the text states between two of the entities, once. What is denied or only \
-planned has the type `other`. If types are given, use only those. Say why the type fits, and name the nearest that fits less well. \
-One line each:
+planned has the type `other`. If types are given, use only those. Say why the type fits, \
+and name the nearest that fits less well. One line each:
 F1: "short exact quote" | source | type | target | why | not nearest type
 If there is no relationship, write: none"""
 

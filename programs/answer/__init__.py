@@ -5,6 +5,7 @@ with dspy.context(lm=lm):
     answer(question="Why does this time out?", files={"pool.py": source}).thinking
 """
 
+from functools import partial
 from typing import Any
 
 from rewright.programs.adapter import LinesThenText
@@ -41,7 +42,7 @@ class Answer(StepwiseProgram):
         files = Excerpts(request.files, " ".join([*conversation[-2:], request.question]), room)
         inputs = {"files": files.lines, "conversation": conversation, "question": request.question}
         passages = [*files.lines, *conversation, request.question]
-        grammar = _grammar(request.thinking, passages) if model_is_embedded() else None
+        grammar = partial(_grammar, request.thinking, passages)
         reply = yield Ask(self.predict, inputs | {"note": _NOTES[request.thinking]}, grammar, REPLY_TOKENS)
         if reply.fields is None or reply.cut_off or not reply.fields.answer:
             return self.own_words(request, "fallback", reply.fault)

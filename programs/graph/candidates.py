@@ -21,7 +21,10 @@ _CAPITALISED = r"(?:\p{Lu}\.)+(?!\p{Ll})|(?:St|Dr|Mr|Mrs|Ms|Mt)\.|\p{Lu}[\w+#]*(
 _LINK = r"(?:(?:of|de|del|della|da|du|van|von|der|la|le|the|&) ){0,2}"
 _YEAR_IN_A_NAME = r"(?:(?<=the )\d{4} (?=\p{Lu}\w+ \p{Lu}))?"
 _NAME = rf"{_YEAR_IN_A_NAME}(?:{_CAPITALISED})(?: {_LINK}(?:{_CAPITALISED})){{0,7}}(?: \d{{1,3}}(?![.,]?\w))?"
-_UNITS = r"thousand|million|billion|[kmc]?m|[km]?g|m?[lL]|[kMG]?Wh?|[kMGT]B|(?:mile|metre|meter|hour|day|week|month|year)s?|feet"
+_UNITS = (
+    r"thousand|million|billion|[kmc]?m|[km]?g|m?[lL]|[kMG]?Wh?|[kMGT]B"
+    r"|(?:mile|metre|meter|hour|day|week|month|year)s?|feet"
+)
 _AMOUNT = rf"(?<![=<>] )[$€£]?\d+(?:[.,:]\d+)*\w{{0,2}}(?: ?%| (?:{_UNITS}))?"
 _IDENTIFIER = r"\p{Ll}\w*(?:_|\p{Lu})\w+|[\p{Ll}_]\w+(?=\()|(?<=: )\p{Ll}\w*(?:-\w+)+"
 _CANDIDATE = regex.compile(rf"(?<!\w)(?:{_DATE}|{_NAME}|{_AMOUNT}|{_IDENTIFIER})(?!\w)")
@@ -37,12 +40,8 @@ def candidates(text: str) -> list[str]:
         while parts and _is_no_name(parts[0], opens_sentence=bool(opens_sentence), is_alone=len(parts) == 1):
             parts, opens_sentence = parts[1:], None
         span = " ".join(parts)
-        if (
-            span
-            and len(span) < 100
-            and span not in found
-            and not any(one.endswith(f" {span}") and span.isalpha() for one in found)
-        ):
+        is_repeated = span in found or (span.isalpha() and any(one.endswith(f" {span}") for one in found))
+        if 0 < len(span) < 100 and not is_repeated:
             found.append(span)
     return found[:MOST_CANDIDATES]
 

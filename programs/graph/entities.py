@@ -6,6 +6,7 @@ with dspy.context(lm=lm):
 """
 
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 import regex
@@ -13,12 +14,11 @@ import regex
 from rewright.programs.graph.candidates import candidates
 from rewright.programs.graph.merging import Mention, located, merged
 from rewright.programs.graph.types import TypeList
-from rewright.programs.languages import unreadable_script
 from rewright.programs.notation import Source, render
 from rewright.programs.reasoning.chunks import Chunk, chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings, chain_and_gist
 from rewright.programs.reasoning.forms import mention_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram, model_is_embedded
+from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest, EntitiesResult, EntitiesSignature, Entity
 
 LONGEST_NAME = 200
@@ -43,8 +43,7 @@ class Entities(StepwiseProgram):
         types, reasons = TypeList(request.types), request.thinking != "never"
         mentions: list[Mention] = []
         for chunk in chunks(request.text, chunk_bytes(), overlap=True):
-            if script := unreadable_script(chunk.text):
-                findings.unread.append(f"{chunk.place}the model cannot read {script.title()}")
+            if not findings.can_be_read(chunk.text, chunk.place):
                 continue
             reply = yield self._ask(chunk.text.strip(), types, reasons)
             source = Source(chunk.text) if reasons else None
@@ -54,16 +53,10 @@ class Entities(StepwiseProgram):
 
     def _ask(self, text: str, types: TypeList, reasons: bool) -> Ask:
         spans = candidates(text)
-        inputs = {"types": types.for_the_model, "text": text, "candidates": "; ".join(spans)}
-        most_lines = 4 + max(len(spans), len(text.encode()) // 40)
-        grammar = _grammar(text, types, reasons, most_lines) if model_is_embedded() else None
-        return Ask(
-            self.predict,
-            inputs | {"note": "" if reasons else NO_REASONING},
-            grammar,
-            most_lines * TOKENS_PER_LINE,
-            most_lines,
-        )
+        note = "" if reasons else NO_REASONING
+        inputs = {"types": types.for_the_model, "text": text, "candidates": "; ".join(spans), "note": note}
+        lines = 4 + max(len(spans), len(text.encode()) // 40)
+        return Ask.for_a_list(self.predict, inputs, partial(_grammar, text, types, reasons), lines, TOKENS_PER_LINE)
 
 
 def _mention(

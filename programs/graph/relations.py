@@ -5,6 +5,7 @@ with dspy.context(lm=lm):
     relations(text="Ada Quill founded Fenwick Mills.", entities=["Ada Quill", "Fenwick Mills"]).relationships
 """
 
+from functools import partial
 from typing import Any
 
 import regex
@@ -12,13 +13,12 @@ import regex
 from rewright.programs.graph.ends import Ends
 from rewright.programs.graph.entities import Entities
 from rewright.programs.graph.types import TypeList
-from rewright.programs.languages import unreadable_script
 from rewright.programs.notation import Source, render
 from rewright.programs.notation.statements import written
 from rewright.programs.reasoning.chunks import chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings
 from rewright.programs.reasoning.forms import one_of, quote_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Steps, StepwiseProgram, model_is_embedded
+from rewright.programs.reasoning.stepwise import Ask, Steps, StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest
 from rewright.signatures.relations import Relationship, RelationsRequest, RelationsResult, RelationsSignature
 
@@ -42,9 +42,8 @@ class Relations(StepwiseProgram):
         return {"relationships": [], "entities": []}
 
     def reason_to_skip(self, request: RelationsRequest) -> str | None:
-        return (
-            "fewer than two entities were given" if request.entities is not None and len(request.entities) < 2 else None
-        )
+        are_too_few = request.entities is not None and len(request.entities) < 2
+        return "fewer than two entities were given" if are_too_few else None
 
     def steps(self, request: RelationsRequest) -> Steps:
         findings, extracted = Findings(), []
@@ -57,9 +56,7 @@ class Relations(StepwiseProgram):
         reasons = request.thinking != "never"
         found: dict[tuple[str, str, str], Relationship] = {}
         for chunk in chunks(request.text, chunk_bytes(), overlap=True):
-            if script := unreadable_script(chunk.text):
-                findings.unread.append(f"{chunk.place}the model cannot read {script.title()}")
-            elif len(names := ends.for_chunk(chunk, findings)) > 1:
+            if findings.can_be_read(chunk.text, chunk.place) and len(names := ends.for_chunk(chunk, findings)) > 1:
                 reply = yield self._ask(chunk.text.strip(), names, types, reasons)
                 source = Source("\n".join([chunk.text, *names])) if reasons else None
                 for row in findings.rows(reply, "relationships", _ROW, chunk.place):
@@ -72,16 +69,10 @@ class Relations(StepwiseProgram):
         )
 
     def _ask(self, text: str, names: list[str], types: TypeList, reasons: bool) -> Ask:
-        inputs = {"types": types.for_the_model, "text": text, "entities": "; ".join(names)}
-        most_lines = min(len(names) + 2, 40)
-        grammar = _grammar(text, names, types, reasons, most_lines) if model_is_embedded() else None
-        return Ask(
-            self.predict,
-            inputs | {"note": "" if reasons else NO_REASONING},
-            grammar,
-            most_lines * TOKENS_PER_LINE,
-            most_lines,
-        )
+        note = "" if reasons else NO_REASONING
+        inputs = {"types": types.for_the_model, "text": text, "entities": "; ".join(names), "note": note}
+        grammar = partial(_grammar, text, names, types, reasons)
+        return Ask.for_a_list(self.predict, inputs, grammar, min(len(names) + 2, 40), TOKENS_PER_LINE)
 
 
 def _relationship(

@@ -7,25 +7,24 @@ with dspy.context(lm=lm):
 
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import dspy
 import regex
 
-from rewright.programs.languages import is_english, unreadable_script
+from rewright.programs.languages import is_english
 from rewright.programs.notation import Fact, Reasoning, Source, joined, render
 from rewright.programs.notation.statements import written
 from rewright.programs.notes.conversation import Part, parts, spoken
+from rewright.programs.notes.grammar import facts_grammar, verdict_grammar
 from rewright.programs.notes.memory import Memory
 from rewright.programs.reasoning.chunks import chunk_bytes
 from rewright.programs.reasoning.findings import Findings
-from rewright.programs.reasoning.forms import one_of, quote_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram, model_is_embedded
-from rewright.signatures.notes import CompareSignature, NotesRequest, NotesResult, NotesSignature
+from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram
+from rewright.signatures.notes import VERDICTS, CompareSignature, NotesRequest, NotesResult, NotesSignature
 
 TOKENS_PER_LINE = 150
-VERDICTS = ("replace", "repeat", "forget", "add")
-_ANY_VERDICT = rf'"replace\nUpdated note: " [^\n]{{3,240}} | {one_of(VERDICTS[1:])}'
 _ROW = regex.compile(r"(?i)none\s*+(?:\|\s*+(?P<why>F\d+:.*))?|(?P<text>.+)\|\s*+(?P<importance>low|medium|high)\.?")
 
 
@@ -59,9 +58,7 @@ class Notes(StepwiseProgram):
         findings = Findings()
         memory, chains = Memory(request.notes, findings), list[Reasoning]()
         for part in parts(request.history, chunk_bytes()):
-            if script := unreadable_script(" ".join(part.texts)):
-                findings.unread.append(f"{part.place}the model cannot read {script.title()}")
-            else:
+            if findings.can_be_read(" ".join(part.texts), part.place):
                 chains += yield from self._take_in(part, memory, findings, reasons=request.thinking != "never")
         if findings.nothing_was_read:
             return findings.outcome(**self.empty_result())
@@ -72,7 +69,7 @@ class Notes(StepwiseProgram):
     ) -> Generator[Ask, Reply, list[Reasoning]]:
         rows = findings.rows((yield self._ask_for_facts(part, reasons)), "facts", _ROW, part.place)
         notes = memory.show(" ".join([*part.texts, *(row["text"] for row in rows)]), 2 * chunk_bytes())
-        source, chains = Source("\n".join([*part.lines, *notes])), []
+        source, chains = Source("\n".join([*part.lines, *notes])), list[Reasoning]()
         for row in {row["text"]: row for row in rows}.values():
             if not (fact := row["text"]):
                 chains += filter(None, [findings.checked(row["why"], source)] if reasons and row["why"] else [])
@@ -98,25 +95,13 @@ class Notes(StepwiseProgram):
 
     def _ask_for_facts(self, part: Part, reasons: bool) -> Ask:
         note = "" if is_english(" ".join(part.texts)) else "Write the facts in the user's language, not in English."
-        most_lines = 4 + sum(map(len, part.lines)) // 150
-        why = f'" | F1: " quote " > " {words_up_to(100)}' if reasons else ""
-        grammar = rf"""root ::= "Facts:" ("\nnone" {why} | line{{1,{most_lines}}})
-line ::= "\n" [^\n|n] [^\n|]{{2,240}} " | " ("low" | "medium" | "high")
-{quote_rules(part.texts)}"""
-        inputs = {"conversation": part.lines, "note": note}
-        return Ask(
-            self.predict, inputs, grammar if model_is_embedded() else None, most_lines * TOKENS_PER_LINE, most_lines
-        )
+        inputs, lines = {"conversation": part.lines, "note": note}, 4 + sum(map(len, part.lines)) // 150
+        return Ask.for_a_list(self.predict, inputs, partial(facts_grammar, part.texts, reasons), lines, TOKENS_PER_LINE)
 
     def _ask_to_compare(self, part: Part, notes: list[str], fact: str, reasons: bool) -> Ask:
-        numbered = [f"{number}. {text}" for number, text in enumerate(notes, 1)] or ["none"]
-        reason, evidence = (r'"\nReason: " [^\n]{3,200}', r'"\nEvidence: F1: " quote') if reasons else ("", "")
-        grammar = rf"""root ::= "Subject: " [^\n]{{3,80}} "\nClosest note: " note {reason} verdict {evidence}
-note ::= {one_of(numbered)}
-verdict ::= "\nVerdict: " ({_ANY_VERDICT if notes else '"add"'})
-{quote_rules(part.texts)}"""
-        inputs = {"conversation": part.lines, "old_notes": numbered, "new_fact": fact}
-        return Ask(self.compare, inputs, grammar if model_is_embedded() else None, 5 * TOKENS_PER_LINE)
+        numbered = [f"{number}. {text}" for number, text in enumerate(notes, 1)]
+        inputs = {"conversation": part.lines, "old_notes": numbered or ["none"], "new_fact": fact}
+        return Ask(self.compare, inputs, partial(verdict_grammar, part.texts, numbered, reasons), 5 * TOKENS_PER_LINE)
 
 
 def _verdict(reply: Reply, notes: int) -> _Verdict | None:

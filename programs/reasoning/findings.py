@@ -5,6 +5,7 @@ from typing import Any
 import dspy
 import regex
 
+from rewright.programs.languages import unreadable_script
 from rewright.programs.mending import without_thinking
 from rewright.programs.notation import NotationError, Reasoning, Source, parse, problems
 from rewright.programs.reasoning.stepwise import Reply
@@ -23,6 +24,11 @@ class Findings:
         self.chains: list[str] = []
         """Every chain that the model wrote, whether or not it passed."""
         self._parts_read = 0
+
+    def can_be_read(self, text: str, place: str) -> bool:
+        if script := unreadable_script(text):
+            self.unread.append(f"{place}the model cannot read {script.title()}")
+        return not script
 
     def checked(self, chain: str, source: Source, subject: str = "") -> Reasoning | None:
         """The chain's tree, or None if it fails."""

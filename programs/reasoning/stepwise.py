@@ -2,7 +2,7 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -20,11 +20,22 @@ from rewright.signatures.common import Status
 class Ask:
     predictor: dspy.Predict
     inputs: dict[str, Any]
-    grammar: str | None
+    grammar: Callable[[], str]
     """With `max_tokens`, what an embedded model is held to."""
     max_tokens: int
     most_lines: int | None = None
     """Where the grammar ends a list."""
+
+    @classmethod
+    def for_a_list(
+        cls,
+        predictor: dspy.Predict,
+        inputs: dict[str, Any],
+        grammar: Callable[[int], str],
+        lines: int,
+        tokens_each: int,
+    ) -> "Ask":
+        return cls(predictor, inputs, lambda: grammar(lines), lines * tokens_each, lines)
 
 
 @dataclass
@@ -92,8 +103,8 @@ class StepwiseProgram(TaskProgram):
         if time.perf_counter() > (dspy.settings.get("deadline") or float("inf")):
             raise TimeoutError
         lm, meter = dspy.settings.lm, Meter()
-        if ask.grammar:
-            lm = lm.copy(grammar=ask.grammar, max_tokens=ask.max_tokens)
+        if model_is_embedded():
+            lm = lm.copy(grammar=ask.grammar(), max_tokens=ask.max_tokens)
             reply.most_lines = ask.most_lines
         try:
             with dspy.context(lm=lm, adapter=self.adapter_type(), callbacks=[*dspy.settings.callbacks, meter]):

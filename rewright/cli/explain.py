@@ -39,9 +39,11 @@ def handle(options: argparse.Namespace) -> int:
     if not decisions:
         raise DataError(f"{name} holds no results" + (f" with the id {options.id!r}" if options.id else ""))
     print(printable(shown(decisions, options.style)))
-    faults = sum(one.is_faulty for one in decisions)
+    faults = [one for one in decisions if one.is_faulty]
     if faults:
-        print(f"rewright: {name}: {faults} could not be read, or failed the checks", file=sys.stderr)
+        first = ": ".join(filter(None, [name, faults[0].title, faults[0].remark.partition("\n")[0]]))
+        more = f"; and {len(faults) - 1} more" if len(faults) > 1 else ""
+        print(printable(f"rewright: {first}{more}"), file=sys.stderr)
     return EXIT_INVALID_INPUT if faults else 0
 
 

@@ -110,6 +110,7 @@ def test_explain_shows_every_line_of_a_damaged_file(command, tmp_path):
     (tmp_path / "saved.jsonl").write_text("\ufeff" + "\r\n".join(map(json.dumps, records)) + '\r\n\r\n{"id": "cut')
     done = command("explain", "saved.jsonl")
     assert done.returncode == 2
+    assert done.stderr.startswith("rewright: saved.jsonl: broken: not notation: line 1, column 9")
     assert done.stdout.count(CHAIN) == 2
     assert "\x1b" not in done.stdout
     for said in (

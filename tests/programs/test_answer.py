@@ -16,7 +16,8 @@ def test_when_there_is_reasoning(rewright, served, kind, thinking, expected):
 
 def test_the_block_form_is_read_and_stored_inline(rewright, served):
     served.says(
-        "Thinking:\nFacts:\nF1: timeouts began with the deploy\nReasoning:\nF1 > the deploy is at fault\nAnswer:\nUndo it."
+        "Thinking:\nFacts:\nF1: timeouts began with the deploy\n"
+        "Reasoning:\nF1 > the deploy is at fault\nAnswer:\nUndo it."
     )
     result = rewright.answer(QUESTION)
     assert (result.answer, result.thinking) == ("Undo it.", CHAIN)

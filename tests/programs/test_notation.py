@@ -79,7 +79,8 @@ def test_any_text_gives_a_tree_or_an_error_with_its_place(text):
         "F1: imports redis, F2: calls redis.get > C1: uses Redis",
         "F1: imports redis; F2: calls redis.get > uses Redis",
         'F1:"imports redis",F2:"calls redis.get">C1:uses Redis;',
-        "\ufeff**Observations:**\r\n- F1: imports redis\r\n- F2: calls redis.get\r\n\r\nREASONING: F1, F2 > uses Redis\r\n",
+        "\ufeff**Observations:**\r\n- F1: imports redis\r\n- F2: calls redis.get\r\n\r\n"
+        "REASONING: F1, F2 > uses Redis\r\n",
     ],
 )
 def test_the_ways_to_write_a_chain_give_one_tree(text):

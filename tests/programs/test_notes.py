@@ -23,7 +23,8 @@ def test_a_changed_fact_replaces_its_note(rewright, replies):
     replies("Facts:\nLives in Porto | high", verdict("replace"))
     result = rewright.notes(MOVED, NOTES)
     assert result.model_dump(exclude={"meta"}) == {
-        "thinking": "F1: moved to Porto > C1: Lives in Porto; C1, F2: Lives in Leeds > C2: the city changed > C3: replace",
+        "thinking": "F1: moved to Porto > C1: Lives in Porto; "
+        "C1, F2: Lives in Leeds > C2: the city changed > C3: replace",
         "additions": [{"text": "Lives in Porto", "importance": "high"}],
         "removals": ["n2"],
         "summary": "Replaced “Lives in Leeds” with “Lives in Porto”.",
