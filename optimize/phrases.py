@@ -1,5 +1,6 @@
 """How a label is looked for in a text. It shares no code with the checks, so that they cannot move the scores."""
 
+import math
 import unicodedata
 from collections.abc import Iterable
 from statistics import fmean
@@ -17,8 +18,14 @@ def plain_words(text: str) -> list[str]:
 
 def has(text: str, label: str) -> bool:
     """Whether one of the phrases that `|` parts stands in the text, as whole words and in order."""
+    return first_place(text, [label]) < math.inf
+
+
+def first_place(text: str, labels: Iterable[str]) -> float:
+    """Where the earliest of the labels' phrases stands, for comparing places. Infinity if none does."""
     found = f" {' '.join(plain_words(text))} "
-    return any(f" {' '.join(plain_words(phrase))} " in found for phrase in label.split("|"))
+    phrases = (f" {' '.join(plain_words(phrase))} " for label in labels for phrase in label.split("|"))
+    return min((found.index(phrase) for phrase in phrases if phrase in found), default=math.inf)
 
 
 def share(outcomes: Iterable[bool]) -> float | None:

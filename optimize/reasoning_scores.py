@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.phrases import has, plain_words, shares
+from rewright.optimize.phrases import first_place, has, plain_words, shares
 from rewright.programs.notation import NotationError, Source, parse, problems
 from rewright.signatures.plan import texts_in
 
@@ -25,14 +25,9 @@ def chains_passing(example: Example, result: dict[str, Any]) -> list[bool]:
 
 def is_right_answer(labels: Any, answer: str) -> bool:
     """Of the options in a choice, the one that an answer names first is taken to be its pick."""
-    text = f" {' '.join(plain_words(answer))} "
-
-    def first_place(labels: list[str]) -> int:
-        phrases = (f" {' '.join(plain_words(phrase))} " for label in labels for phrase in label.split("|"))
-        return min((text.index(phrase) for phrase in phrases if phrase in text), default=len(text))
-
     wanted = labels.must_contain or [labels.answer]
-    return all(has(answer, label) for label in wanted) and first_place(wanted) <= first_place(labels.rejected)
+    is_named_first = first_place(answer, wanted) <= first_place(answer, labels.rejected)
+    return is_named_first and all(has(answer, label) for label in wanted)
 
 
 def answer_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:

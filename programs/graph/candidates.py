@@ -1,7 +1,6 @@
 """Spans that have the shape of a name, a date, an amount or an identifier.
 
-A small model passes over half of a text's entities unless they are pointed out. It is free to refuse these, to cut them
-otherwise, and to add others.
+They are pointed out to the model, which is free to refuse them, to cut them otherwise, and to add others.
 """
 
 import regex

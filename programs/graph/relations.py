@@ -12,7 +12,7 @@ import regex
 
 from rewright.programs.graph.ends import Ends
 from rewright.programs.graph.entities import Entities
-from rewright.programs.graph.types import TypeList
+from rewright.programs.graph.types import TypeList, in_capitals
 from rewright.programs.notation import Source, render
 from rewright.programs.notation.statements import written
 from rewright.programs.reasoning.chunks import chunk_bytes, chunks
@@ -95,7 +95,7 @@ def _relationship(
     description = row["why"]
     chain = f"{row['facts']} > {written(description)}" if row["facts"] and description else ""
     reasoning = findings.checked(chain, text, subject) if text else None
-    rival = types.named(row["rival"]) or TypeList([]).named(row["rival"])
+    rival = types.named(row["rival"]) or in_capitals(row["rival"])
     verdict = f"{kind}, not {rival}" if rival and rival != kind and not types.is_declined(row["rival"]) else kind
     shown = render(reasoning.concluding(verdict)) if reasoning else None
     return Relationship(source=source, target=target, type=kind, description=description, reasoning=shown)

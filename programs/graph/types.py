@@ -12,6 +12,10 @@ def _spoken(name: str) -> str:
     return " ".join(regex.findall(r"[^\s_|,*`]+", name.lower())) or name
 
 
+def in_capitals(written: str) -> str | None:
+    return _spoken(written.strip(" .")).upper().replace(" ", "_")[:60] or None
+
+
 class TypeList:
     def __init__(self, wanted: list[str]) -> None:
         self._wanted = {_spoken(name): name for name in reversed(wanted)}
@@ -19,8 +23,7 @@ class TypeList:
 
     def named(self, written: str) -> str | None:
         """The type as the caller spells it, or in capitals if the caller gave none. None if it is not wanted."""
-        spoken = _spoken(written.strip(" ."))
-        return self._wanted.get(spoken) if self._wanted else spoken.upper().replace(" ", "_")[:60] or None
+        return self._wanted.get(_spoken(written.strip(" ."))) if self._wanted else in_capitals(written)
 
     def is_declined(self, written: str) -> bool:
         """Whether the model says that no type fits, which is no fault."""

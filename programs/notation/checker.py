@@ -44,8 +44,7 @@ def problems(reasoning: Reasoning, source: Source | None = None) -> list[str]:
     """What is wrong, if anything. Without a `source`, the facts are taken on trust."""
     premises = {one.label: one.premises for one in reasoning.conclusions}
     defined = premises.keys() | {fact.label for fact in reasoning.facts}
-    cited = dict.fromkeys(label for labels in premises.values() for label in labels)
-    found = [f"{label} is cited but not defined" for label in cited if label not in defined]
+    found = [f"{label} is cited but not defined" for label in reasoning.cited() if label not in defined]
     found += [f"{label} follows from nothing" for label, labels in premises.items() if not labels]
     if not premises:
         found.append("nothing is concluded")

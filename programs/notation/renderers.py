@@ -67,7 +67,7 @@ def _prose(reasoning: Reasoning) -> str:
         listed = " and ".join(filter(None, [", ".join(grounds[:-1]), grounds[-1]]))
         return f"From {listed}, {'skipping some steps, ' if one.leap else ''}we conclude: {one.text}"
 
-    cited = {label for one in reasoning.conclusions for label in one.premises}
+    cited = reasoning.cited()
     sentences = [f"We note {quoted(fact.label)}" for fact in reasoning.facts if fact.label not in cited]
     sentences += map(sentence, reasoning.conclusions, [None, *(one.label for one in reasoning.conclusions)])
     sentences += [f"The answer: {reasoning.answer}"] if reasoning.answer else []
@@ -95,7 +95,7 @@ def _mermaid_lines(reasoning: Reasoning, box: str) -> list[str]:
     for one in reasoning.conclusions:
         lines += [f"{box}{label} {'-.->' if one.leap else '-->'} {box}{one.label}" for label in one.premises]
     if reasoning.answer:
-        cited = {label for one in reasoning.conclusions for label in one.premises}
+        cited = reasoning.cited()
         lines.append(f'{box}A[["{_as_mermaid_text(reasoning.answer)}"]]')
         lines += [f"{box}{one.label} --> {box}A" for one in reasoning.conclusions if one.label not in cited]
     return lines

@@ -16,6 +16,7 @@ _CODE = r"(?P<code>`[^`\n]*+`)"
 _IN_A_CHAIN, _IN_A_LIST = re.compile(f"{_CODE}|{_MARK}"), re.compile(f"{_CODE}|{_NEXT_FACT}")
 _QUOTED = re.compile(rf'"((?:[^"\\\n]|\\.)*+)"[ \t\r]*+(?=[;>]|{_LEAP}|{_MARK})')
 _ESCAPED = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
+_ESCAPING = str.maketrans(_ESCAPED)
 _UNESCAPED = {written: meant for meant, written in _ESCAPED.items()}
 
 
@@ -29,7 +30,7 @@ def read_statement(text: str, start: int, *, in_a_list: bool = False) -> tuple[s
 
 
 def escaped(text: str) -> str:
-    return text.translate(str.maketrans(_ESCAPED))
+    return text.translate(_ESCAPING)
 
 
 def written(text: str) -> str:

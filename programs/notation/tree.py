@@ -28,6 +28,10 @@ class Reasoning:
     """In the order in which they were written."""
     answer: str | None = None
 
+    def cited(self) -> dict[str, None]:
+        """The labels that some step follows from, in order."""
+        return dict.fromkeys(label for one in self.conclusions for label in one.premises)
+
     def concluding(self, text: str, *premises: str) -> "Reasoning":
         """With one more step, which follows from the last one and from any further `premises`."""
         taken = {one.label for one in self.conclusions}

@@ -3,35 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rewright.programs.glossary import NEGATIONS
+from rewright.programs.glossary import NEGATIONS, word_set
 from rewright.programs.history import shortened
 from rewright.programs.reasoning.findings import Findings
 from rewright.programs.words import plain_form, words
 from rewright.signatures.notes import Note, NoteId
 
 SHOWN_BYTES_PER_NOTE = 400
+_TURNS_THE_MEANING = NEGATIONS | word_set("before after on off over under up down more less from to")
 
 
 def _gist(text: str) -> tuple[str, ...]:
     """The words that carry a note's meaning, in order: "tea over coffee" is not "coffee over tea"."""
     keys = (word.key for word in words(text) if word.is_content or word.key in _TURNS_THE_MEANING)
     return tuple(plain_form(key).removesuffix("s") for key in keys if key != "user") or (text.casefold(),)
-
-
-_TURNS_THE_MEANING = NEGATIONS | {
-    "before",
-    "after",
-    "on",
-    "off",
-    "over",
-    "under",
-    "up",
-    "down",
-    "more",
-    "less",
-    "from",
-    "to",
-}
 
 
 @dataclass(eq=False)

@@ -7,10 +7,10 @@ from typing import Any
 
 from rewright.cli.options import EXIT_INVALID_INPUT
 from rewright.cli.reasoning import add_style_flag, printable
+from rewright.data.public import MOST_CHARACTERS
 from rewright.data.text import DataError, json_records, open_file, parse_json, read_text
 
 SUMMARY = "show the reasoning in saved results, as notation, prose or a graph"
-MOST_CHARACTERS = 200 * 2**20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
