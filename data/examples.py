@@ -3,18 +3,18 @@
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from rewright.data import public, public_questions, redocred
 from rewright.data.labels import Labels
 from rewright.data.profiles import with_profile_read
 from rewright.data.sets import set_folder
-from rewright.data.tables import csv_records
+from rewright.data.tables import Cells, csv_records, with_cells_parsed
 from rewright.data.text import DataError, json_records, parse_json
 from rewright.signatures.common import Request, Text
 from rewright.signatures.invalid import describe_invalid
@@ -40,6 +40,8 @@ class Example:
     conversation: str | None = None
     reply: dict[str, Any] | None = None
     """The signature's outputs, as a model should write them. A student is trained on these."""
+    place: str = field(default="", compare=False)
+    """Its file and line."""
 
 
 @dataclass(frozen=True)
@@ -62,19 +64,39 @@ def shipped_examples(task: str) -> Path:
     return set_folder(task) / "validation.jsonl"
 
 
-def read_examples(path: Path, shape: ExampleShape, *, need_labels: bool = True) -> list[Example]:
-    """Read JSON Lines, a JSON array, CSV or a public set. The first bad record stops it, with its place and field."""
+def read_examples(
+    path: Path, shape: ExampleShape, *, need_labels: bool = True, faults: list[str] | None = None
+) -> list[Example]:
+    """Read JSON Lines, a JSON array, CSV or a public set."""
     records = _records(path.with_name(public.CAST_2019_TOPICS) if path.name == public.CAST_2019_LABELS else path, shape)
+    return examples_from(records, str(path), shape, path.parent, need_labels=need_labels, faults=faults)
+
+
+def examples_from(
+    records: list[tuple[str, Any]],
+    name: str,
+    shape: ExampleShape,
+    folder: Path,
+    *,
+    need_labels: bool = True,
+    faults: list[str] | None = None,
+) -> list[Example]:
+    """The first bad record stops it, with its place and field. If `faults` is given, each is added there instead."""
     if not records:
-        raise DataError(f"{path} holds no examples")
-    for place, record in records:
-        if not isinstance(record, dict):
-            raise DataError(f"{place}: an example must be a JSON object")
-    _report_unknown_fields(records, shape)
-    return [
-        _example(place, record, str(number), shape, path.parent, need_labels)
-        for number, (place, record) in enumerate(records, 1)
-    ]
+        raise DataError(f"{name} holds no examples")
+    _report_unknown_fields([(place, record) for place, record in records if isinstance(record, dict)], shape)
+    examples = []
+    for number, (place, record) in enumerate(records, 1):
+        try:
+            if not isinstance(record, dict):
+                raise DataError(f"{place}: an example must be a JSON object")
+            fields = with_cells_parsed(place, record, shape.fields) if isinstance(record, Cells) else record
+            examples.append(_example(place, fields, str(number), shape, folder, need_labels))
+        except DataError as error:
+            if faults is None:
+                raise
+            faults.append(str(error))
+    return examples
 
 
 def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
@@ -86,7 +108,7 @@ def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
         return []
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[")):
         rows = csv_records(text, str(path), (shape.text_field, *([] if shape.labels_type else [shape.expected_field])))
-        return [(place, _with_lists_parsed(place, cells, shape)) for place, cells in rows]
+        return [(place, Cells(cells)) for place, cells in rows]
     records = json_records(text, str(path))
     if records and shape.text_field == "text" and redocred.is_redocred(records[0][1]):
         items = [item for _, item in records]
@@ -102,23 +124,6 @@ def _public(records: Iterator[public.Record], path: Path) -> list[tuple[str, Any
         raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise DataError(f"{path} is laid out like a public set, but differs from it ({error!r})") from None
-
-
-def _with_lists_parsed(place: str, cells: dict[str, str], shape: ExampleShape) -> dict[str, Any]:
-    record: dict[str, Any] = dict(cells)
-    for name, annotation in shape.fields.items():
-        is_a_model = any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
-        is_list = get_origin(annotation) is list or name == "entities"
-        is_object = (is_a_model and name != "domain" and not is_list) or get_origin(annotation) is dict
-        if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
-            record[name] = int(cells[name])
-        elif name in cells and name != "slices" and (is_list or is_object):
-            try:
-                record[name] = parse_json(cells[name])
-            except DataError as error:
-                kind = "a JSON object" if is_object else "a JSON list"
-                raise DataError(f"{place}: {name} must hold {kind}, and is {error}") from None
-    return record
 
 
 def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) -> None:
@@ -161,8 +166,9 @@ def _example(
         peer=peer if isinstance(peer, str) else None,
         labels=labels,
         slices=tuple(re.findall(r"\w[\w -]*", str(record.get("slices") or ""))),
-        conversation=str(record["conversation"]) if "conversation" in record else None,
+        conversation=str(record["conversation"]) if record.get("conversation") is not None else None,
         reply=None if need_labels else _reply(place, record.get("reply")),
+        place=place,
     )
 
 

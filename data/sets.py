@@ -23,12 +23,19 @@ def split_files(name: str, split: str) -> list[Path]:
     return found
 
 
-def load_set(name: str, **options: Any) -> Any:
-    """A shipped set as a `datasets.DatasetDict`, read with no network. `options` go to `datasets`."""
+def datasets_package() -> Any:
     try:
-        from datasets import DatasetDict, Value
+        import datasets
     except ImportError:
         raise DataError("this needs the `datasets` package, which comes with Rewright's `train` extra") from None
-    splits = DatasetDict.from_json({split: list(map(str, split_files(name, split))) for split in SPLITS}, **options)
+    return datasets
+
+
+def load_set(name: str, **options: Any) -> Any:
+    """A shipped set as a `datasets.DatasetDict`, read with no network. `options` go to `datasets`."""
+    datasets = datasets_package()
+    splits = datasets.DatasetDict.from_json(
+        {split: list(map(str, split_files(name, split))) for split in SPLITS}, **options
+    )
     # Arrow takes an ISO date for a timestamp.
-    return splits.cast_column("today", Value("date32")) if "today" in splits["train"].column_names else splits
+    return splits.cast_column("today", datasets.Value("date32")) if "today" in splits["train"].column_names else splits

@@ -2,14 +2,39 @@
 
 import csv
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import islice
+from typing import Any, get_args, get_origin
 
-from rewright.data.text import DataError, field_name
+from pydantic import BaseModel
+
+from rewright.data.text import DataError, field_name, parse_json
 from rewright.signatures.common import MAX_REQUEST_BYTES
 
 SEPARATORS = ",;\t|"
 ROWS_SEARCHED_FOR_HEADER = 20
+
+
+class Cells(dict[str, str]):
+    """A row of a CSV file, in which every value is still text."""
+
+
+def with_cells_parsed(place: str, cells: Mapping[str, str], types: Mapping[str, Any]) -> dict[str, Any]:
+    """A cell holds JSON where its field's type is a list or an object."""
+    record: dict[str, Any] = dict(cells)
+    for name, annotation in types.items():
+        is_a_model = any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
+        is_list = get_origin(annotation) is list or name in ("entities", "clarification_options")
+        is_object = (is_a_model and name != "domain" and not is_list) or get_origin(annotation) is dict
+        if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
+            record[name] = int(cells[name])
+        elif name in cells and name != "slices" and (is_list or is_object):
+            try:
+                record[name] = parse_json(cells[name])
+            except DataError as error:
+                kind = "a JSON object" if is_object else "a JSON list"
+                raise DataError(f"{place}: {name} must hold {kind}, and is {error}") from None
+    return record
 
 
 def csv_records(text: str, name: str, required: Collection[str]) -> list[tuple[str, dict[str, str]]]:

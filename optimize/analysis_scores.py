@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.phrases import has, share
+from rewright.optimize.metric import Metric, Tallies, Tally, ratios
+from rewright.optimize.phrases import has
+from rewright.optimize.rewrite_scores import token_f1
 
 
 def analysis_outcomes(example: Example, result: dict[str, Any]) -> dict[str, bool | None]:
@@ -39,19 +41,32 @@ def is_right(example: Example, result: dict[str, Any]) -> bool:
 
 
 def score_analyses(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    labels: list[Any] = [example.labels for example in examples]
-    asked = [result["needs_clarification"] for result in results]
-    unclear = [did for label, did in zip(labels, asked, strict=True) if label.needs_clarification]
-    clear = [did for label, did in zip(labels, asked, strict=True) if label.needs_clarification is False]
-    outcomes = list(map(analysis_outcomes, examples, results))
+    scores = ratios(map(_tallies, examples, results))
+    if not any(getattr(example.labels, "needs_clarification", None) for example in examples):
+        scores["clarification_f1"] = None
+    confidences = [result["confidence"] for result in results]
+    return scores | {"confidence_auc": _ranking(confidences, list(map(is_right, examples, results)))}
+
+
+def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    labels: Any = example.labels
+    unclear, clear = labels.needs_clarification is True, labels.needs_clarification is False
+    asked = result["needs_clarification"] and (unclear or clear)
+    outcomes = analysis_outcomes(example, result).items()
     return {
-        "clarification_f1": 2 * sum(unclear) / (len(unclear) + sum(unclear) + sum(clear)) if unclear else None,
-        "clear_asked_back": share(clear),
-        **{name: share(bool(one[name]) for one in outcomes if one[name] is not None) for name in outcomes[0]},
-        "confidence_auc": _ranking(
-            [result["confidence"] for result in results], list(map(is_right, examples, results))
-        ),
+        "clarification_f1": Tally(2 * (unclear and asked), unclear + asked),
+        "clear_asked_back": Tally(clear and asked, clear),
+        **{name: Tally(bool(passed), passed is not None) for name, passed in outcomes},
     }
+
+
+def _quality(example: Example, result: dict[str, Any]) -> float:
+    """Whether it is right. Where a reference question has no phrases labelled, the words shared with it count too."""
+    labels: Any = example.labels
+    has_phrases = labels.model_fields_set & {"carried", "must_contain", "must_not_contain"}
+    if labels.processed_query and not has_phrases:
+        return is_right(example, result) * token_f1(result.get("processed_query") or "", labels.processed_query)
+    return is_right(example, result)
 
 
 def _ranking(confidences: list[float], right: list[bool]) -> float | None:
@@ -60,3 +75,6 @@ def _ranking(confidences: list[float], right: list[bool]) -> float | None:
     of_right = [value for value, passed in zip(confidences, right, strict=True) if passed]
     wins = sum(bisect_left(of_wrong, value) + bisect_right(of_wrong, value) for value in of_right) / 2
     return wins / (len(of_right) * len(of_wrong)) if of_right and of_wrong else None
+
+
+ANALYZE = Metric(_tallies, _quality, faults=("clear_asked_back",))

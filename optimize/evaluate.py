@@ -10,14 +10,18 @@ from typing import Any
 
 from tqdm import tqdm
 
-from rewright.data.examples import Example, ExampleShape, read_examples
-from rewright.data.sets import split_files
+from rewright.data.examples import Example, ExampleShape
+from rewright.data.sets import SPLITS, split_files
+from rewright.data.sources import Source, load_examples
+from rewright.data.splits import split_examples
 from rewright.data.text import DataError
+from rewright.optimize.evaluation.scores import scored
 from rewright.optimize.journal import Journal
+from rewright.optimize.metric import Fields
+from rewright.optimize.spans import model_calls
+from rewright.optimize.tracking import Run
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
-
-Fields = dict[str, Any]
 
 
 def example_shape(task: Task) -> ExampleShape:
@@ -25,14 +29,29 @@ def example_shape(task: Task) -> ExampleShape:
     return ExampleShape(task.program_type().request_type, task.text_field, task.output_field, labels_type)
 
 
+def all_examples(
+    task: Task, data: Source | None, own_split: str | None = None, faults: list[str] | None = None
+) -> list[Example]:
+    """From `data`, or else from our own set: its `own_split`, or all of it."""
+    splits = [own_split.lower()] if own_split else SPLITS
+    sources = [data] if data is not None else [path for split in splits for path in split_files(task.name, split)]
+    return [example for source in sources for example in load_examples(source, example_shape(task), faults)]
+
+
+def in_split(examples: list[Example], split: str | None) -> list[Example]:
+    """Those that name the split, or else those that compiling would put there."""
+    if not split:
+        return examples
+    found = [example for example in examples if example.split == split.lower()]
+    found = found or (split_examples(examples)[split.lower()] if split.lower() in SPLITS else [])
+    if not found:
+        raise DataError(f"{examples[0].place.rpartition(', ')[0]} has no examples with the split {split!r}")
+    return found
+
+
 def chosen_examples(task: Task, data: Path | None = None, split: str | None = None) -> list[Example]:
     """From the file `data`, or else from our own set, by default its validation split."""
-    paths = [data] if data else split_files(task.name, (split or "validation").lower())
-    examples = [example for path in paths for example in read_examples(path, example_shape(task))]
-    examples = [example for example in examples if not split or example.split == split.lower()]
-    if not examples:
-        raise DataError(f"{paths[0]} has no examples with the split {split!r}")
-    return examples
+    return in_split(all_examples(task, data, split or "validation"), split)
 
 
 def evaluate(
@@ -42,29 +61,58 @@ def evaluate(
 
     `without` names a request's field that the program is not given, to measure what that field is worth.
     """
-    task = pipeline.task
-    results = _results(pipeline, [_without(without, example) for example in examples], results_file)
-    score = resolve_name(task.scorer)
+    results = results_of(pipeline, [withheld(without, example) for example in examples], results_file)
+    return report_on(pipeline.task, examples, results, pipeline)
+
+
+def withheld(field: str | None, example: Example) -> Example:
+    given = {name: value for name, value in example.request if name != field}
+    return replace(example, request=type(example.request)(**given)) if field else example
+
+
+def results_of(
+    pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None = None, traces: Run | None = None
+) -> list[Fields]:
+    setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
+    setup += f" {standby.name}" if (standby := pipeline.present_standby()) else ""
+    journal = Journal(results_file, setup) if results_file else None
+    results = []
+    for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
+        result = journal.find(example) if journal else None
+        if result is None:
+            with model_calls(wanted=traces is not None) as spans:
+                shown, work = pipeline.run_keeping_work(dict(example.request))
+            result = shown.model_dump(mode="json") | work
+            if journal:
+                journal.add(example, result)
+            if traces:
+                traces.log_trace(pipeline.task.name, example.request.model_dump(mode="json"), result, spans)
+        results.append(result)
+    return results
+
+
+def report_on(task: Task, examples: Sequence[Example], results: list[Fields], pipeline: Pipeline | None) -> Fields:
+    """Without a pipeline, the results are another system's."""
     metas = [result["meta"] for result in results]
     standalone = [
         str(dict(example.request)[task.text_field]).strip() == str(example.expected).strip() for example in examples
     ]
     skipped = [meta["status"] == "unchanged" and not meta["model_calls"] for meta in metas]
     latencies = [meta["latency_ms"] for meta in metas if meta["model_calls"]]
-    slices = {
-        name: [pair for pair in zip(examples, results, strict=True) if name in pair[0].slices]
-        for name in sorted({name for example in examples for name in example.slices})
-    }
+    main = scored(task, examples, results)
+    beside = _beside(task, examples, results).items()
+    systems = {"rewright" if pipeline else "outputs": main}
+    systems |= {name: scored(task, examples, outputs, by_slice=False) for name, outputs in beside}
     return {
         "task": task.name,
-        "model": pipeline.model.name,
-        "artifact": pipeline.artifact,
+        "model": pipeline.model.name if pipeline else metas[0]["model"],
+        "artifact": pipeline.artifact if pipeline else None,
         "examples": len(examples),
         "standalone_examples": sum(standalone),
-        "scores": {name: score(examples, outputs) for name, outputs in _systems(pipeline, examples, results).items()},
-        "slices": {
-            name: {"examples": len(pairs), **score(*zip(*pairs, strict=True))} for name, pairs in slices.items()
-        },
+        "scores": {name: found["scores"] for name, found in systems.items()},
+        "intervals": {name: found["intervals"] for name, found in systems.items()},
+        "slices": main["slices"],
+        "slice_intervals": main["slice_intervals"],
         "statuses": dict(Counter(meta["status"] for meta in metas).most_common()),
         "models": dict(Counter(meta["model"] for meta in metas).most_common()),
         "gate": {
@@ -78,33 +126,12 @@ def evaluate(
     }
 
 
-def _systems(pipeline: Pipeline, examples: Sequence[Example], results: list[Fields]) -> dict[str, list[Fields]]:
-    systems = {"rewright": results}
+def _beside(task: Task, examples: Sequence[Example], results: list[Fields]) -> dict[str, list[Fields]]:
+    systems, program = {}, task.program_type()()
     if any(result.get("unmended") for result in results):
         systems["before_mending"] = [result.get("unmended") or result for result in results]
-    systems["no_rewrite"] = [pipeline.program.own_words(one.request, "disabled", "").toDict() for one in examples]
+    systems["no_rewrite"] = [program.own_words(one.request, "disabled", "").toDict() for one in examples]
     if all(example.peer is not None for example in examples):
         pairs = zip(systems["no_rewrite"], examples, strict=True)
-        systems["recorded_peer"] = [plain | {pipeline.task.output_field: example.peer} for plain, example in pairs]
+        systems["recorded_peer"] = [plain | {task.output_field: example.peer} for plain, example in pairs]
     return systems
-
-
-def _without(field: str | None, example: Example) -> Example:
-    given = {name: value for name, value in example.request if name != field}
-    return replace(example, request=type(example.request)(**given)) if field else example
-
-
-def _results(pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None) -> list[Fields]:
-    setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
-    setup += f" {standby.name}" if (standby := pipeline.present_standby()) else ""
-    journal = Journal(results_file, setup) if results_file else None
-    results = []
-    for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
-        result = journal.find(example) if journal else None
-        if result is None:
-            shown, work = pipeline.run_keeping_work(dict(example.request))
-            result = shown.model_dump(mode="json") | work
-            if journal:
-                journal.add(example, result)
-        results.append(result)
-    return results

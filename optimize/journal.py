@@ -1,4 +1,4 @@
-"""Results written as they come, so that a long evaluation can go on after an interruption."""
+"""Results written as they come, so that a long job can go on after an interruption."""
 
 import hashlib
 import json
@@ -11,31 +11,35 @@ from rewright.data.text import DataError
 FORMAT_VERSION = 1
 
 
-class Journal:
-    """A JSON Lines file of results. A result is reused only for the same request, model and artifact."""
+class KeyedLines:
+    """A JSON Lines file that is only ever added to, with a result for each key."""
 
-    def __init__(self, path: Path, setup: str) -> None:
-        self._path, self._setup = path, setup
+    def __init__(self, path: Path) -> None:
+        self._path = path
         try:
             content = path.read_bytes() if path.exists() else b""
-            self._results = self._parsed(content)
-            self._append("\n" if content and not content.endswith(b"\n") else "")
         except OSError as error:
-            raise DataError(f"cannot keep results in {path}: {error.strerror}") from None
+            raise self._unusable(error) from None
+        self._results = self._parsed(content)
+        self._append("\n" if content and not content.endswith(b"\n") else "")
 
-    def find(self, example: Example) -> dict[str, Any] | None:
-        return self._results.get(self._key(example))
+    def find(self, key: str) -> dict[str, Any] | None:
+        return self._results.get(key)
 
-    def add(self, example: Example, result: dict[str, Any]) -> None:
-        entry = {"format_version": FORMAT_VERSION, "key": self._key(example), "id": example.id}
-        self._append(json.dumps(entry | {"expected": example.expected, "result": result}, ensure_ascii=False) + "\n")
-
-    def _key(self, example: Example) -> str:
-        return hashlib.sha256(f"{self._setup}\n{example.request.model_dump_json()}".encode()).hexdigest()[:24]
+    def add(self, key: str, result: dict[str, Any], **notes: Any) -> None:
+        entry = {"format_version": FORMAT_VERSION, "key": key, **notes, "result": result}
+        self._append(json.dumps(entry, ensure_ascii=False) + "\n")
+        self._results[key] = result
 
     def _append(self, text: str) -> None:
-        with self._path.open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
+        try:
+            with self._path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
+        except OSError as error:
+            raise self._unusable(error) from None
+
+    def _unusable(self, error: OSError) -> DataError:
+        return DataError(f"cannot keep results in {self._path}: {error.strerror}")
 
     def _parsed(self, content: bytes) -> dict[str, dict[str, Any]]:
         opening = b'{"format_version": %d, "key": ' % FORMAT_VERSION
@@ -47,5 +51,21 @@ class Journal:
                 entry = json.loads(line)
                 results[entry["key"]] = entry["result"]
             except (ValueError, KeyError):
-                continue  # A line that an interruption cut short. Its example runs again.
+                continue  # A line that an interruption cut short. Its work is done again.
         return results
+
+
+class Journal:
+    """An evaluation's results. A result is reused only for the same request, model and artifact."""
+
+    def __init__(self, path: Path, setup: str) -> None:
+        self._lines, self._setup = KeyedLines(path), setup
+
+    def find(self, example: Example) -> dict[str, Any] | None:
+        return self._lines.find(self._key(example))
+
+    def add(self, example: Example, result: dict[str, Any]) -> None:
+        self._lines.add(self._key(example), result, id=example.id, expected=example.expected)
+
+    def _key(self, example: Example) -> str:
+        return hashlib.sha256(f"{self._setup}\n{example.request.model_dump_json()}".encode()).hexdigest()[:24]

@@ -6,7 +6,9 @@ from typing import Any
 import regex
 
 from rewright.data.examples import Example
+from rewright.optimize.metric import Metric, Tallies, counted, pooled
 from rewright.optimize.phrases import has, plain_words, shares
+from rewright.optimize.rewrite_scores import token_f1
 from rewright.signatures.plan import texts_in
 
 # Written apart from the product's own check, so that a gap in that check can show here.
@@ -38,3 +40,17 @@ def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bo
 
 def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
     return shares(map(plan_outcomes, examples, results))
+
+
+def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    return counted(plan_outcomes(example, result))
+
+
+def _quality(example: Example, result: dict[str, Any]) -> float:
+    """The checks mend most misses, so the words shared with the reference queries make up half."""
+    passed = pooled(_tallies(example, result).values())
+    reference = " ".join(example.expected or ())
+    return (passed + token_f1(" ".join(result["queries"]), reference)) / 2 if reference else passed
+
+
+PLAN = Metric(_tallies, _quality, hard_rules=("count_right", "statutes_covered", "no_invented_citation"))

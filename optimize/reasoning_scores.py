@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
+from rewright.optimize.metric import Metric, Tallies, counted, pooled
 from rewright.optimize.phrases import first_place, has, plain_words, shares
 from rewright.programs.notation import NotationError, Source, parse, problems
 from rewright.signatures.plan import texts_in
@@ -73,3 +74,20 @@ def score_answers(examples: Sequence[Example], results: Sequence[dict[str, Any]]
 
 def score_notes(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
     return shares(map(notes_outcomes, examples, results))
+
+
+def _answer_tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    return counted(answer_outcomes(example, result))
+
+
+def _answer_quality(example: Example, result: dict[str, Any]) -> float:
+    tallies = _answer_tallies(example, result)
+    return pooled([tallies["thinks_when_hard"], tallies["right"]]) if result["answer"] else 0
+
+
+ANSWER = Metric(_answer_tallies, _answer_quality)
+NOTES = Metric(
+    lambda example, result: counted(notes_outcomes(example, result)),
+    lambda example, result: all(notes_outcomes(example, result)["all_right"]),
+    hard_rules=("known_ids",),
+)

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 from sacrebleu.metrics import BLEU
 
 from rewright.data.examples import Example
+from rewright.optimize.metric import Metric, Tallies, Tally, pooled, ratios
 
 # The scores have a list of their own, so that a change to the product's glossary cannot move them.
 STOP_WORDS = frozenset(
@@ -37,27 +37,38 @@ def restored_words(question: str, rewrite: str) -> set[str]:
     return set(tokens(rewrite)) - set(tokens(question)) - STOP_WORDS
 
 
+def rewrite_tallies(question: str, rewrite: str, reference: str) -> Tallies:
+    added, wanted = restored_words(question, rewrite), restored_words(question, reference)
+    is_standalone = reference.strip() == question.strip()
+    return {
+        "token_f1": Tally(token_f1(rewrite, reference), 1),
+        "restored_word_f1": Tally(2 * len(added & wanted), len(added) + len(wanted)),
+        "standalone_left_alone": Tally(is_standalone and rewrite == question, is_standalone),
+    }
+
+
 def score_rewrites(
     questions: Sequence[str], rewrites: Sequence[str], references: Sequence[str]
 ) -> dict[str, float | None]:
     """Score a whole set. A score that the set gives no occasion for is None."""
-    shared = total = 0
-    left_alone = []
-    for question, rewrite, reference in zip(questions, rewrites, references, strict=True):
-        added, wanted = restored_words(question, rewrite), restored_words(question, reference)
-        shared += len(added & wanted)
-        total += len(added) + len(wanted)
-        if reference.strip() == question.strip():
-            left_alone.append(rewrite == question)
-    return {
-        "token_f1": fmean(map(token_f1, rewrites, references)),
-        "bleu": BLEU(lowercase=True, force=True).corpus_score(list(rewrites), [list(references)]).score / 100,
-        "restored_word_f1": 2 * shared / total if total else None,
-        "standalone_left_alone": fmean(left_alone) if left_alone else None,
-    }
+    scores = ratios(rewrite_tallies(*texts) for texts in zip(questions, rewrites, references, strict=True))
+    bleu = BLEU(lowercase=True, force=True).corpus_score(list(rewrites), [list(references)]).score / 100
+    return {"token_f1": scores["token_f1"], "bleu": bleu} | scores
 
 
 def score_expansions(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
     questions = [dict(example.request)["question"] for example in examples]
     rewrites = [result["rewritten"] for result in results]
     return score_rewrites(questions, rewrites, [example.expected for example in examples])
+
+
+def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    return rewrite_tallies(dict(example.request)["question"], result["rewritten"], example.expected)
+
+
+def _quality(example: Example, result: dict[str, Any]) -> float:
+    tallies = _tallies(example, result)
+    return pooled([tallies["standalone_left_alone"], tallies["restored_word_f1"]])
+
+
+EXPAND = Metric(_tallies, _quality)

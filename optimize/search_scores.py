@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
+from rewright.optimize.metric import Metric, Tallies, counted
 from rewright.optimize.phrases import has, shares
+from rewright.optimize.rewrite_scores import token_f1
 
 
 def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
@@ -26,3 +28,16 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
 
 def score_searches(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
     return shares(map(search_outcomes, examples, results))
+
+
+def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    return counted(search_outcomes(example, result))
+
+
+def _quality(example: Example, result: dict[str, Any]) -> float:
+    """Whether every label holds. Where a reference query is the only label, the words shared with it."""
+    passed = [one for outcomes in search_outcomes(example, result).values() for one in outcomes]
+    return token_f1(result["query"], example.expected) if example.expected and not passed else all(passed)
+
+
+SEARCH = Metric(_tallies, _quality, hard_rules=("entities_kept",))

@@ -1,16 +1,14 @@
-"""A run in MLflow: on the server that MLFLOW_TRACKING_URI names, or else in `mlflow.db` in the working folder."""
+"""A run in MLflow, with its parameters, scores, files and traces."""
 
-import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rewright.runtime.errors import SetupError
+from rewright.runtime.registry import mlflow_client, store_faults
 
 EXPERIMENT = "rewright"
-DEFAULT_STORE = "mlflow.db"
 
 
 class Run:
@@ -28,32 +26,71 @@ class Run:
         metrics = [Metric(_safe(name), value, now, step) for name, value in scores.items() if value is not None]
         self._client.log_batch(self.id, metrics=metrics)
 
-    def log_file(self, path: Path) -> None:
-        self._client.log_artifact(self.id, str(path))
+    def log_report(self, prefix: str, scores: Mapping[str, float | None], slices: Mapping[str, Any]) -> None:
+        named = {f"{prefix}/{name}": score for name, score in scores.items()}
+        for part, found in slices.items():
+            named |= {f"{prefix}/slices/{part[:100]}/{name}": score for name, score in found.items()}
+        self.log_scores(named)
+
+    def log_json(self, content: Mapping[str, Any], name: str) -> None:
+        self._client.log_dict(self.id, content, name)
+
+    def log_file(self, path: Path, folder: str | None = None) -> None:
+        self._client.log_artifact(self.id, str(path), folder)
+
+    def log_trace(self, name: str, request: Any, result: Any, calls: list[dict[str, Any]]) -> None:
+        """One request, with a span for each of its model calls. A call has `inputs`, `outputs`, `start` and `end`."""
+        import mlflow
+
+        earlier = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+        mlflow.set_tracking_uri(self._client.tracking_uri)  # Traces are sent to this, whichever client starts them.
+        try:
+            root = mlflow.start_span_no_context(
+                name,
+                "CHAIN",
+                inputs=request,
+                metadata={"mlflow.sourceRun": self.id},
+                experiment_id=self._client.get_run(self.id).info.experiment_id,
+                start_time_ns=calls[0]["start"] if calls else None,
+            )
+            for call in calls:
+                span = mlflow.start_span_no_context("model", "LLM", root, call["inputs"], start_time_ns=call["start"])
+                span.end(call["outputs"], end_time_ns=call["end"])
+            root.end(result)
+            mlflow.flush_trace_async_logging()
+        finally:
+            mlflow.set_tracking_uri(earlier)
+
+    def register(self, name: str, folder: str) -> str:
+        """Make a folder of this run's files the next version of a registered model, and return its URI."""
+        from mlflow.exceptions import MlflowException
+
+        try:
+            self._client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{self._client.get_run(self.id).info.artifact_uri}/{folder}"
+        return f"models:/{name}/{self._client.create_model_version(name, source, self.id).version}"
 
 
 @contextmanager
 def tracked(name: str, earlier_id: str | None = None) -> Iterator[Run]:
     """Go on with the run `earlier_id` if the store has it, and else start one."""
-    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    from mlflow import MlflowClient
-    from mlflow.exceptions import MlflowException
-
-    try:
-        client = MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_STORE).resolve()}")
+    with store_faults("use the MLflow store"):
+        client = mlflow_client()
         found = client.get_experiment_by_name(EXPERIMENT)
         experiment = found.experiment_id if found else client.create_experiment(EXPERIMENT)
         known = earlier_id and client.search_runs([experiment], f"attributes.run_id = '{earlier_id}'")
         run_id = (known[0] if known else client.create_run(experiment, run_name=name)).info.run_id
         client.update_run(run_id, "RUNNING")
-    except MlflowException as error:
-        raise SetupError(f"cannot use the MLflow store (MLFLOW_TRACKING_URI): {error.error_code}") from error
     status = "FAILED"
-    try:
-        yield Run(client, run_id)
-        status = "FINISHED"
-    finally:
-        client.set_terminated(run_id, status)
+    with store_faults("write to the MLflow store"):
+        try:
+            yield Run(client, run_id)
+            status = "FINISHED"
+        finally:
+            client.set_terminated(run_id, status)
 
 
 def _safe(name: str) -> str:

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from rewright.api import Rewright
     from rewright.data.cases import read_case
     from rewright.data.text import DataError
+    from rewright.evaluating import evaluate_task
+    from rewright.optimize.compile.job import compile_task
     from rewright.programs.explanation import explain
     from rewright.programs.notation import NotationError
+    from rewright.runtime.artifacts import load_artifact, save_artifact
     from rewright.runtime.errors import SetupError
     from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult
     from rewright.signatures.answer import AnswerRequest, AnswerResult
@@ -58,8 +61,12 @@ __all__ = [
     "SetupError",
     "Turn",
     "ValidationError",
+    "compile_task",
+    "evaluate_task",
     "explain",
+    "load_artifact",
     "read_case",
+    "save_artifact",
 ]
 
 # Imported on first use, because DSPy takes longer to import than `rewright --help` may take to run.
@@ -93,8 +100,12 @@ _HOMES = {
     "SetupError": "rewright.runtime.errors",
     "Turn": "rewright.signatures.common",
     "ValidationError": "pydantic",
+    "compile_task": "rewright.optimize.compile.job",
+    "evaluate_task": "rewright.evaluating",
     "explain": "rewright.programs.explanation",
+    "load_artifact": "rewright.runtime.artifacts",
     "read_case": "rewright.data.cases",
+    "save_artifact": "rewright.runtime.artifacts",
 }
 
 

@@ -13,7 +13,8 @@ from rewright.runtime import settings
 from rewright.runtime.artifacts import artifact_for, is_shipped
 from rewright.runtime.models.routes import Routes
 from rewright.runtime.pipeline import Pipeline
-from rewright.runtime.tasks import TASKS
+from rewright.runtime.registry import fetched
+from rewright.runtime.tasks import TASKS, task_named
 from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.answer import AnswerResult
 from rewright.signatures.common import Result, Turn
@@ -40,7 +41,7 @@ class Rewright:
         api_base: The address of a served model.
         api_key: The key for a served model.
         timeout: Seconds for a whole request to a served model, retries included.
-        artifact: An artifact's file, a folder of them, or "none" for the uncompiled programs.
+        artifact: An artifact's file, a folder of them, an MLflow `models:/` URI, or "none" for the uncompiled programs.
         disable: The tasks to switch off.
         cache: Whether an identical `search` request is served from memory. It has no variable.
 
@@ -63,12 +64,13 @@ class Rewright:
         server = settings.server_settings(api_base, api_key)
         routes = Routes(model, server, settings.timeout_seconds(timeout))
         self._pipelines = {}
-        for name, task in TASKS.items():
-            chosen = artifact_for(name, artifact)
-            first, standby = routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
-            self._pipelines[name] = Pipeline(
-                task, first, artifact=chosen, disabled=name in disabled, cache=cache, standby=standby
-            )
+        with fetched(artifact or settings.from_environment("ARTIFACTS")) as found:
+            for name, task in TASKS.items():
+                chosen = artifact_for(name, found)
+                first, standby = routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
+                self._pipelines[name] = Pipeline(
+                    task, first, artifact=chosen, disabled=name in disabled, cache=cache, standby=standby
+                )
 
     def load(self, *tasks: str) -> Self:
         """Fetch, load and prepare an embedded model now, for the tasks named or else for all that it covers.
@@ -329,6 +331,4 @@ class Rewright:
 
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""
-        if task not in self._pipelines:
-            raise ValueError(f"unknown task {task!r}; the tasks are {', '.join(self._pipelines)}")
-        return self._pipelines[task]
+        return self._pipelines[task_named(task).name]

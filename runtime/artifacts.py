@@ -10,9 +10,10 @@ import dspy
 from pydantic import BaseModel
 
 from rewright.runtime.errors import SetupError
+from rewright.runtime.registry import fetched
 from rewright.runtime.settings import from_environment
 from rewright.runtime.tasks import TASKS
-from rewright.runtime.versioned import read_versioned
+from rewright.runtime.versioned import read_versioned, write_json
 
 FORMAT_VERSION = 1
 UNCOMPILED = "none"
@@ -29,22 +30,54 @@ class Artifact(BaseModel):
     predictors: dict[str, PredictorState]
     provenance: dict[str, Any]
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.model_dump()).encode()).hexdigest()[:8]
+
+
+State = dict[str, PredictorState]
+
 
 def load_artifact(program: dspy.Module, task: str, chosen: str | Path | None = None) -> str | None:
     """Give `program` an artifact's instructions and demos, and return the artifact's name and fingerprint.
 
-    `chosen` is a file, a folder that holds `TASK.json`, or "none". By default, the shipped artifact is used.
+    `chosen` is a file, a folder that holds `TASK.json`, a `models:/` URI, or "none". By default it is the shipped one.
     """
     if chosen == UNCOMPILED:
         return None
-    path = _locate(task, chosen or from_environment("ARTIFACTS"))
-    artifact = _read(path)
+    with fetched(chosen or from_environment("ARTIFACTS")) as found:
+        path = _locate(task, found)
+        artifact = _read(path)
     if mismatch := _mismatch(artifact, program, task):
         raise SetupError(f"the artifact {path} does not fit {task}: {mismatch}")
+    set_state(program, artifact.predictors)
+    return f"{path.stem}@{artifact.fingerprint}"
+
+
+def set_state(program: dspy.Module, state: State) -> None:
     for name, predictor in program.named_predictors():
-        predictor.signature = predictor.signature.with_instructions(artifact.predictors[name].instructions)
-        predictor.demos = [dspy.Example(**demo) for demo in artifact.predictors[name].demos]
-    return f"{path.stem}@{hashlib.sha256(json.dumps(artifact.model_dump()).encode()).hexdigest()[:8]}"
+        predictor.signature = predictor.signature.with_instructions(state[name].instructions)
+        predictor.demos = [dspy.Example(**demo) for demo in state[name].demos]
+
+
+def state_of(program: dspy.Module) -> State:
+    """A program's instructions and demos. A demo that lacks a field is left out, as it is from the prompt."""
+    state = {}
+    for name, predictor in program.named_predictors():
+        fields = predictor.signature.fields
+        whole = [demo for demo in predictor.demos if all(field in demo for field in fields)]
+        demos = [{field: demo[field] for field in fields} for demo in whole]
+        state[name] = PredictorState(instructions=predictor.signature.instructions, demos=demos)
+    return state
+
+
+def save_artifact(program: dspy.Module, task: str, path: str | Path, provenance: dict[str, Any] | None = None) -> str:
+    """Write a task's module as an artifact, all at once, and return the artifact's name and fingerprint."""
+    artifact = Artifact(format_version=1, task=task, predictors=state_of(program), provenance=provenance or {})
+    if mismatch := _mismatch(artifact, TASKS[task].program_type()(), task):
+        raise SetupError(f"the program does not fit {task}: {mismatch}")
+    write_json(Path(path), artifact.model_dump())
+    return f"{Path(path).stem}@{artifact.fingerprint}"
 
 
 def task_of(chosen: str | Path | None) -> str | None:

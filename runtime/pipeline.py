@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import copy
 import logging
 import threading
 import time
@@ -9,12 +10,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import dspy
 from dspy.lm15 import Config, Request
 
 from rewright.programs.adapter import LabelledLines
+from rewright.programs.base import TaskProgram
 from rewright.programs.meter import Meter
 from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.errors import SetupError
@@ -49,6 +51,13 @@ class Pipeline:
         self._instructions = load_artifact(self.program, task.name, artifact)
         self.artifact = self.artifact_on(model)
         self.cache = ResultCache() if cache else None
+        self.trace: list[Any] | None = None
+
+    def trying(self, program: TaskProgram, trace: list[Any]) -> Self:
+        """The same way for a program that is being compiled. Its predictors' calls are added to `trace`."""
+        trial = copy.copy(self)
+        trial.program, trial.trace, trial.cache = program, trace, None
+        return trial
 
     def artifact_on(self, model: Model) -> str | None:
         """What a model knows of the task: a student has it in its weights."""
@@ -200,7 +209,12 @@ class _Call:
         deadline = self.model.timeout and self.started + self.model.timeout
         callbacks = [*dspy.settings.callbacks, self.meter]
         context: AbstractContextManager[None] = dspy.context(
-            lm=lm, callbacks=callbacks, disable_history=True, trace=None, send_stream=None, deadline=deadline
+            lm=lm,
+            callbacks=callbacks,
+            disable_history=True,
+            trace=self.pipeline.trace,
+            send_stream=None,
+            deadline=deadline,
         )
         return context
 
@@ -229,7 +243,7 @@ def _in_background(work: Callable[[], dspy.Prediction]) -> "Future[dspy.Predicti
     def run() -> None:
         try:
             future.set_result(work())
-        except Exception as error:
+        except BaseException as error:
             future.set_exception(error)
 
     threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True, name="rewright-call").start()

@@ -28,7 +28,10 @@ def from_environment(name: str) -> str | None:
 
 
 def server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
-    api_base, api_key = api_base or from_environment("API_BASE"), api_key or from_environment("API_KEY")
+    return checked_server(api_base or from_environment("API_BASE"), api_key or from_environment("API_KEY"))
+
+
+def checked_server(api_base: str | None, api_key: str | None) -> ServerSettings:
     if api_base and not _is_web_address(api_base):
         raise SetupError("the API base (--api-base, REWRIGHT_API_BASE) must be a URL such as http://localhost:8080/v1")
     if api_key and not (api_key.isascii() and api_key.isprintable()):
@@ -44,8 +47,8 @@ def _is_web_address(text: str) -> bool:
         return False
 
 
-def timeout_seconds(given: float | None) -> float:
-    value = given if given is not None else from_environment("TIMEOUT") or DEFAULT_TIMEOUT_SECONDS
+def timeout_seconds(given: float | None, default: float = DEFAULT_TIMEOUT_SECONDS) -> float:
+    value = given if given is not None else from_environment("TIMEOUT") or default
     try:
         if 0 < float(value) <= LONGEST_TIMEOUT_SECONDS:
             return float(value)

@@ -1,4 +1,4 @@
-"""The table of tasks. The doors and evaluation are derived from it.
+"""The table of tasks. The doors, compiling and evaluation are derived from it.
 
 Rows name their parts and import them on use, so that `rewright --help` loads neither DSPy nor pydantic.
 """
@@ -25,6 +25,8 @@ class Task:
     """The request's other fields. Each has a flag on the command line."""
     labels: str | None = None
     """The type of an example's labels, if it has more than the expected `output_field`."""
+    metric: str = ""
+    """The `Metric` that judges one result. `scorer` scores a whole set."""
 
     def program_type(self) -> "type[TaskProgram]":
         found: type[TaskProgram] = resolve_name(self.program)
@@ -37,6 +39,7 @@ _TASKS = (
         summary="make a follow-up question standalone",
         program="rewright.programs.expand:Expand",
         scorer="rewright.optimize.rewrite_scores:score_expansions",
+        metric="rewright.optimize.rewrite_scores:EXPAND",
         text_field="question",
         output_field="rewritten",
         further_inputs=("history", "known_answers", "today"),
@@ -46,6 +49,7 @@ _TASKS = (
         summary="turn a question put to a persona into a web query",
         program="rewright.programs.search:Search",
         scorer="rewright.optimize.search_scores:score_searches",
+        metric="rewright.optimize.search_scores:SEARCH",
         text_field="question",
         output_field="query",
         further_inputs=("persona", "history", "specificity", "today"),
@@ -56,6 +60,7 @@ _TASKS = (
         summary="repair and classify a question about data, or ask what was meant",
         program="rewright.programs.analyze:Analyze",
         scorer="rewright.optimize.analysis_scores:score_analyses",
+        metric="rewright.optimize.analysis_scores:ANALYZE",
         text_field="query",
         output_field="processed_query",
         further_inputs=("history", "domain", "today"),
@@ -66,6 +71,7 @@ _TASKS = (
         summary="plan the search queries for a research question",
         program="rewright.programs.plan:Plan",
         scorer="rewright.optimize.plan_scores:score_plans",
+        metric="rewright.optimize.plan_scores:PLAN",
         text_field="query",
         output_field="queries",
         further_inputs=("context_packet", "research_type", "count", "today"),
@@ -76,6 +82,7 @@ _TASKS = (
         summary="answer a question, with compact reasoning when it is hard",
         program="rewright.programs.answer:Answer",
         scorer="rewright.optimize.reasoning_scores:score_answers",
+        metric="rewright.optimize.reasoning_scores:ANSWER",
         text_field="question",
         output_field="answer",
         further_inputs=("history", "files", "thinking"),
@@ -86,6 +93,7 @@ _TASKS = (
         summary="say which notes a conversation adds to a memory, and which it removes",
         program="rewright.programs.notes:Notes",
         scorer="rewright.optimize.reasoning_scores:score_notes",
+        metric="rewright.optimize.reasoning_scores:NOTES",
         text_field="history",
         output_field="additions",
         further_inputs=("notes", "thinking"),
@@ -96,6 +104,7 @@ _TASKS = (
         summary="find the entities in prose or source code",
         program="rewright.programs.graph.entities:Entities",
         scorer="rewright.optimize.graph_scores:score_entities",
+        metric="rewright.optimize.graph_scores:ENTITIES",
         text_field="text",
         output_field="entities",
         further_inputs=("types", "thinking"),
@@ -106,6 +115,7 @@ _TASKS = (
         summary="find the relationships between a text's entities",
         program="rewright.programs.graph.relations:Relations",
         scorer="rewright.optimize.graph_scores:score_relations",
+        metric="rewright.optimize.graph_scores:RELATIONS",
         text_field="text",
         output_field="relationships",
         further_inputs=("entities", "types", "thinking"),
@@ -113,3 +123,9 @@ _TASKS = (
     ),
 )
 TASKS = {task.name: task for task in _TASKS}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise ValueError(f"unknown task {name!r}; the tasks are {', '.join(TASKS)}")
+    return TASKS[name]

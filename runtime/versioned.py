@@ -1,8 +1,10 @@
-"""Read one of our JSON files that has a `format_version`."""
+"""Read and write our JSON files that have a `format_version`."""
 
 import json
+import os
+import secrets
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,3 +29,25 @@ def read_versioned(path: Path, kind: str, shape: type[Content], newest: int) -> 
         return shape.model_validate(content)
     except ValidationError as error:
         raise SetupError(f"the {kind} {path} is damaged: {describe_invalid(error)}") from None
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader finds the old file or the new one, whatever stops the writing."""
+    target = Path(os.path.realpath(path))
+    unfinished = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with unfinished.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    except OSError as error:
+        raise SetupError(f"cannot write {path}: {error.strerror}") from None

@@ -1,8 +1,14 @@
 """The peers' rewriters: each installed package's own prompt and history format, on our engine."""
 
 from collections.abc import Callable
+from typing import Any
+
+import dspy
+from dspy.lm15 import Config, Message, Request
 
 from rewright.signatures.expand import ExpandRequest
+
+REPLY_TOKENS = 256
 
 Prompter = Callable[[ExpandRequest], str | None]
 
@@ -35,3 +41,13 @@ def _messages(request: ExpandRequest) -> list[tuple[str, str]]:
 
 PROMPTERS: dict[str, Prompter] = {"langchain": langchain, "llamaindex": llamaindex}
 PACKAGES = {"langchain": "langchain_classic", "llamaindex": "llama_index"}
+
+
+def peer_rewrite(peer: str, lm: dspy.LM, request: ExpandRequest) -> dict[str, Any]:
+    """The model's reply, unchecked, as the peer would search with it."""
+    if (prompt := PROMPTERS[peer](request)) is None:
+        return {"rewritten": request.question, "meta": {"model_calls": 0}}
+    config = Config(max_tokens=REPLY_TOKENS, temperature=0)
+    reply = lm(Request(model=lm.model, messages=(Message.user(prompt),), config=config))
+    tokens = {"prompt_tokens": reply.usage.input_tokens, "completion_tokens": reply.usage.output_tokens}
+    return {"rewritten": (reply.text or "").strip(), "meta": {"model_calls": 1, **tokens}}

@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import dspy
-from dspy.lm15 import Config, Message, Request
+from dspy.lm15 import Request
 from tqdm import tqdm
 
 from rewright.optimize.bench import hardware
-from rewright.optimize.bench.peers import PROMPTERS
+from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
 from rewright.optimize.bench.two_calls import TwoCalls
 from rewright.runtime import settings
 from rewright.runtime.models.choice import Model, choose_model
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
+from rewright.signatures.expand import ExpandRequest
 
 Fields = dict[str, Any]
 AT_ONCE = 16
-PEER_REPLY_TOKENS = 256
 
 
 def measure(system: str, task: str, model_name: str, api_base: str | None, requests: Sequence[Fields]) -> Fields:
@@ -69,16 +69,10 @@ def _ours(pipeline: Pipeline) -> Callable[[Fields], Fields]:
 
 
 def _peer(system: str, pipeline: Pipeline) -> Callable[[Fields], Fields]:
-    lm, prompter, request_type = pipeline.model.load(), PROMPTERS[system], pipeline.program.request_type
+    lm = pipeline.model.load()
 
     def run(fields: Fields) -> Fields:
-        request: Any = request_type(**fields)
-        if (prompt := prompter(request)) is None:
-            return {"rewritten": request.question, "meta": {"model_calls": 0}}
-        config = Config(max_tokens=PEER_REPLY_TOKENS, temperature=0)
-        reply = lm(Request(model=lm.model, messages=(Message.user(prompt),), config=config))
-        tokens = {"prompt_tokens": reply.usage.input_tokens, "completion_tokens": reply.usage.output_tokens}
-        return {"rewritten": (reply.text or "").strip(), "meta": {"model_calls": 1, **tokens}}
+        return peer_rewrite(system, lm, ExpandRequest(**fields))
 
     run(_WARM_UP["expand"])
     return run

@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from rewright.cli import bench, distill, evaluate, explain, models, run, task
+from rewright.cli import bench, compile, data, distill, evaluate, explain, models, run, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
 from rewright.data.text import DataError
 from rewright.runtime.errors import SetupError
@@ -51,6 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     others = {
         "run": run,
         "explain": explain,
+        "data": data,
+        "compile": compile,
         "evaluate": evaluate,
         "distill": distill,
         "bench": bench,

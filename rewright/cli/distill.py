@@ -2,11 +2,10 @@
 
 import argparse
 import json
-import math
 from dataclasses import fields
 from pathlib import Path
 
-from rewright.cli.options import count
+from rewright.cli.options import count, positive_number
 from rewright.data.text import DataError
 from rewright.optimize.distill.recipe import TASKS_TO_DISTILL, Recipe
 
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--epochs", type=count, default=Recipe.epochs, metavar="N")
     parser.add_argument("--lessons", type=count, metavar="N", help="study only N lessons, the shorter ones favoured")
     parser.add_argument("--rank", type=count, default=Recipe.rank, metavar="N", help="the adapter's rank")
-    parser.add_argument("--learning-rate", type=_rate, default=Recipe.learning_rate, metavar="RATE")
+    parser.add_argument("--learning-rate", type=positive_number, default=Recipe.learning_rate, metavar="RATE")
     parser.add_argument("--batch-tokens", type=count, default=Recipe.batch_tokens, metavar="N", help="per step")
     parser.add_argument("--seed", type=int, default=Recipe.seed, metavar="N")
     parser.add_argument("--json", action="store_true", help="print the student's record as JSON")
@@ -70,9 +69,3 @@ def _task_and_file(given: str, tasks: list[str]) -> tuple[str, Path]:
     if len(tasks) > 1:
         raise DataError(f"--data {given}: say which of {', '.join(tasks)} it is for, as in {tasks[0]}=FILE")
     return tasks[0], Path(given)
-
-
-def _rate(text: str) -> float:
-    if not (math.isfinite(float(text)) and float(text) > 0):
-        raise argparse.ArgumentTypeError("must be a number above 0")
-    return float(text)

@@ -1,6 +1,8 @@
 """The flags and exit statuses that commands share."""
 
 import argparse
+import math
+import os
 from typing import TYPE_CHECKING
 
 from rewright.runtime.errors import SetupError
@@ -10,12 +12,31 @@ if TYPE_CHECKING:
 
 EXIT_SETUP_FAULT = 1
 EXIT_INVALID_INPUT = 2
+EXIT_WORSE = 3
 
 
 def count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError("must be a whole number above 0")
     return int(text)
+
+
+def positive_number(text: str) -> float:
+    if not (math.isfinite(float(text)) and float(text) > 0):
+        raise argparse.ArgumentTypeError("must be a number above 0")
+    return float(text)
+
+
+def add_tracking_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    group = parser.add_argument_group("MLflow")
+    group.add_argument("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, or else ./mlflow.db")
+    group.add_argument("--trace", action="store_true", help="add each request's prompts and replies to the run")
+    return group
+
+
+def use_tracking_uri(options: argparse.Namespace) -> None:
+    if options.tracking_uri:
+        os.environ["MLFLOW_TRACKING_URI"] = options.tracking_uri
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -26,16 +47,18 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--api-base", metavar="URL", help="a served model's address; its key goes in REWRIGHT_API_KEY")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request to a served model")
-    group.add_argument("--artifact", metavar="PATH", help="an artifact, a folder of them, or none")
+    group.add_argument("--artifact", metavar="PATH", help="an artifact, a folder of them, models:/NAME/1, or none")
     parser.add_argument("-v", "--verbose", action="count", default=0, help="log each status; twice, the texts too")
 
 
 def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache: bool = True) -> "Rewright":
     from rewright.api import Rewright
     from rewright.runtime.artifacts import task_of
+    from rewright.runtime.registry import fetched
 
-    if task and (own_task := task_of(options.artifact)) not in (None, task):
-        raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
-    return Rewright(
-        options.model, api_base=options.api_base, timeout=options.timeout, artifact=options.artifact, cache=cache
-    )
+    with fetched(options.artifact) as artifact:
+        if task and (own_task := task_of(artifact)) not in (None, task):
+            raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
+        return Rewright(
+            options.model, api_base=options.api_base, timeout=options.timeout, artifact=artifact, cache=cache
+        )

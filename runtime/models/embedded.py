@@ -54,6 +54,8 @@ class EmbeddedEngine:
             "max_tokens": config.max_tokens or DEFAULT_REPLY_TOKENS,
             "stop": list(config.stop),
         }
+        if config.seed is not None:
+            body["seed"] = config.seed
         limits: Mapping[str, Any] = config.extensions or {}
         if "grammar" in limits:
             body["grammar"] = limits["grammar"]

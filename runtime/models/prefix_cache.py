@@ -50,7 +50,10 @@ class PrefixCache:
 
     def _restore(self, server: Any, file: Path) -> bool:
         """llama.cpp aborts the whole process on a damaged file, so the checksum in its name is checked first."""
-        return file.suffixes[0] == _checksum_suffix(file) and self._ask(server, "restore", file.name)
+        restored = file.suffixes[0] == _checksum_suffix(file) and self._ask(server, "restore", file.name)
+        if restored and os.access(file, os.W_OK):
+            file.touch()  # The files longest unused are removed first.
+        return restored
 
     def _read_and_save(self, server: Any, prefix: list[dict[str, str]], path: Path) -> None:
         if not os.access(path.parent, os.W_OK):

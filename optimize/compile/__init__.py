@@ -1,0 +1,1 @@
+"""Compiling: DSPy's optimizers on a task's examples, within a budget, ending in an artifact."""

@@ -1,0 +1,117 @@
+"""Every model call of a compilation: kept on disk, made only once, and held to the budget.
+
+The optimizers are seeded, so a second run asks the same things in the same order. That is how a compilation resumes.
+"""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import dspy
+from dspy._vendor.lm15.serde import request_to_dict, response_from_dict, response_to_dict
+from dspy.clients.requests import CLIENT_KEYS
+from dspy.lm15 import Request, Response
+from dspy.utils.exceptions import is_retryable_lm_error
+
+from rewright.optimize.compile.recipe import Recipe
+from rewright.optimize.journal import KeyedLines
+from rewright.runtime import settings
+from rewright.runtime.failures import reason_for
+from rewright.runtime.models.choice import Model
+
+PAUSES_BEFORE_RETRIES = (0.5, 2, 8)
+FAILURES_IN_A_ROW = 5
+
+
+# DSPy's optimizers and the pipeline take any `Exception` for one bad example, and go on.
+class BudgetSpent(BaseException):
+    pass
+
+
+class ModelFailed(BaseException):
+    pass
+
+
+class Calls:
+    """A call that an earlier run made counts against the budget too, so a resumed run ends where a whole one would."""
+
+    def __init__(self, path: Path, recipe: Recipe, on_call: Callable[["Calls"], None]) -> None:
+        self._lines, self._recipe, self._on_call = KeyedLines(path), recipe, on_call
+        self._seen: set[str] = set()
+        self._draws: Counter[str] = Counter()
+        self._failures = 0
+        self.count = self.reused = 0
+        self.seconds = 0.0
+
+    def recording(self, model: Model, address: str | None) -> Model:
+        """The same model, behind this record. `address` tells two servers' models of one name apart."""
+        lm = model.load()
+        engine = _Engine(lm, lambda request: self._reply(lm, request, address, is_embedded=model.embedded))
+        options = {name: value for name, value in lm.kwargs.items() if name not in CLIENT_KEYS}
+        recorded = dspy.BaseLM(lm.model, engine=engine, cache=False, num_retries=0, **options)
+        # The model's own client bounds each try.
+        return Model(model.name, lambda: recorded, timeout=model.timeout and settings.LONGEST_TIMEOUT_SECONDS)
+
+    def _reply(self, lm: dspy.LM, request: Request, address: str | None, *, is_embedded: bool) -> Response:
+        key = _digest([address, request_to_dict(request)])
+        if request.config.temperature and request.config.temperature > 0:
+            self._draws[key] += 1
+            key = _digest([key, self._recipe.seed, self._draws[key]])
+            request = (
+                replace(request, config=replace(request.config, seed=int(key[:7], 16))) if is_embedded else request
+            )
+        if key not in self._seen:
+            self._require_budget()
+            self.reused += (kept := self._lines.find(key)) is not None
+            if kept is None:
+                started = time.perf_counter()
+                response = response_to_dict(self._ask(lm, request))
+                self._lines.add(key, kept := {"seconds": time.perf_counter() - started, "response": response})
+            self._seen.add(key)
+            self.count, self.seconds = self.count + 1, self.seconds + kept["seconds"]
+            self._on_call(self)
+        return response_from_dict((self._lines.find(key) or {})["response"])
+
+    def _require_budget(self) -> None:
+        calls, minutes = self._recipe.max_calls, self._recipe.max_minutes
+        if (calls and self.count >= calls) or (minutes and self.seconds >= 60 * minutes):
+            raise BudgetSpent
+
+    def _ask(self, lm: dspy.LM, request: Request) -> Response:
+        """One refused request is that example's miss. A model that is down must not pass for a bad candidate."""
+        pauses = iter(PAUSES_BEFORE_RETRIES)
+        while True:
+            try:
+                with dspy.context(callbacks=[], disable_history=True):
+                    response = lm(request, cache=False)
+            except dspy.LMError as error:
+                if isinstance(error, dspy.LMInvalidRequestError | dspy.ContextWindowExceededError):
+                    self._failures += 1
+                    if self._failures < FAILURES_IN_A_ROW:
+                        self.count += 1
+                        raise
+                if not is_retryable_lm_error(error) or (pause := next(pauses, None)) is None:
+                    raise ModelFailed(reason_for(error)) from None
+                time.sleep(min(getattr(error, "retry_after", None) or pause, 60))
+            else:
+                self._failures = 0
+                return response
+
+
+class _Engine:
+    def __init__(self, lm: dspy.LM, reply: Callable[[Request], Response]) -> None:
+        self._reply = reply
+        self.takes_a_grammar = getattr(lm.engine, "takes_a_grammar", False)
+        self.scripts = getattr(lm.engine, "scripts", None)
+
+    def complete(self, request: Request) -> Response:
+        return self._reply(request)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]

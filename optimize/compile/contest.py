@@ -1,0 +1,57 @@
+"""Every candidate's results on the validation examples, so that the best is known whenever the search ends."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from rewright.optimize.compile.trainee import Case
+from rewright.optimize.metric import Fields, Metric
+from rewright.optimize.spans import Span
+from rewright.runtime.artifacts import State
+
+
+@dataclass
+class Candidate:
+    name: str
+    state: State
+    results: dict[Case, Fields] = field(default_factory=dict)
+    spans: dict[Case, list[Span]] = field(default_factory=dict)
+    quality: float | None = None
+    """None until it has answered every validation example."""
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Between equals, the one that the checks had to mend less often is the better."""
+        mended = sum(result["meta"]["status"] in ("repaired", "fallback") for result in self.results.values())
+        return round(self.quality or 0, 9), -mended
+
+
+class Contest:
+    def __init__(self, validation: Sequence[Case], metric: Metric, on_scored: Callable[[Candidate], None]) -> None:
+        self.validation, self._metric, self._on_scored = validation, metric, on_scored
+        self._counts = set(validation)
+        self._candidates: dict[str, Candidate] = {}
+        self._unnamed = 0
+
+    def entry(self, state: State, name: str | None = None) -> Candidate:
+        """The same instructions and demos are one candidate, under the name that they had first."""
+        key = json.dumps({part: predictor.model_dump() for part, predictor in state.items()}, sort_keys=True)
+        if key not in self._candidates:
+            self._unnamed += name is None
+            self._candidates[key] = Candidate(name or f"candidate {self._unnamed}", state)
+        return self._candidates[key]
+
+    def record(self, state: State, case: Case, result: Fields, spans: list[Span]) -> None:
+        if case not in self._counts:
+            return
+        candidate = self.entry(state)
+        candidate.results.setdefault(case, result)
+        candidate.spans.setdefault(case, spans)
+        if candidate.quality is None and len(candidate.results) == len(self.validation):
+            candidate.quality = fmean(self._metric.quality(one.example, its) for one, its in candidate.results.items())
+            self._on_scored(candidate)
+
+    @property
+    def scored(self) -> list[Candidate]:
+        return [candidate for candidate in self._candidates.values() if candidate.quality is not None]

@@ -1,0 +1,37 @@
+"""The model that a task is compiled for, and its teacher."""
+
+from pathlib import Path
+
+import dspy
+
+from rewright.runtime import settings
+from rewright.runtime.errors import SetupError
+from rewright.runtime.models.choice import Model, choose_model, model_name
+
+TIMEOUT_SECONDS = 120
+"""For each call to a served model, unless one is set. A new instruction takes longer to write than a rewrite."""
+
+Named = str | Path | dspy.LM | None
+Served = tuple[Model, str | None]
+"""A model, and its server's address."""
+
+
+def chosen_models(
+    model: Named, teacher: Named, server: settings.ServerSettings, teacher_api_base: str | None, timeout: float | None
+) -> tuple[Served, Served]:
+    """The teacher shares the model's address and key, unless it has its own or is another provider's."""
+    student = _served(model, server, timeout)
+    if teacher is None:
+        return student, student
+    own_key = settings.from_environment("TEACHER_API_KEY")
+    same_provider = model_name(teacher).partition("/")[0] == student[0].name.partition("/")[0]
+    if teacher_api_base or own_key or not (student[0].embedded or same_provider):
+        server = settings.checked_server(teacher_api_base, own_key)
+    return student, _served(teacher, server, timeout)
+
+
+def _served(name: Named, server: settings.ServerSettings, timeout: float | None) -> Served:
+    model = choose_model(name, server, settings.timeout_seconds(timeout, TIMEOUT_SECONDS))
+    if model.student:
+        raise SetupError(f"the model {model.name} reads no instructions or demos; train it with `rewright distill`")
+    return model, None if model.embedded else server.api_base

@@ -1,0 +1,64 @@
+"""One progress bar for a whole compilation, in place of the optimizers' own output."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+
+from tqdm import tqdm
+
+from rewright.optimize.compile.calls import Calls
+from rewright.optimize.compile.recipe import Recipe
+
+SECONDS_BETWEEN_LINES_IN_A_LOG = 30
+_CHATTY_LOGGERS = ("dspy", "optuna", "rewright.runtime.models.prefix_cache")
+
+
+class Progress:
+    """It shows whichever will end first: the expected work, the calls allowed or the minutes allowed."""
+
+    def __init__(self, recipe: Recipe, expected_calls: int, *, shown: bool) -> None:
+        self._recipe, self._expected, self._shown, self._stream = recipe, expected_calls, shown, sys.stderr
+        self._bar = tqdm(
+            total=1,
+            file=self._stream,
+            disable=not shown,
+            bar_format="Compiling: {percentage:3.0f}%|{bar}| {desc}",
+            mininterval=0.1 if self._stream.isatty() else SECONDS_BETWEEN_LINES_IN_A_LOG,
+            miniters=0,
+        )
+
+    def advance(self, calls: Calls) -> None:
+        expected = max(self._expected, calls.count * 1.05)
+        done = calls.count / min(expected, self._recipe.max_calls or expected)
+        if self._recipe.max_minutes:
+            done = max(done, calls.seconds / (60 * self._recipe.max_minutes))
+        done = min(done, 1)
+        left = tqdm.format_interval(calls.seconds * (1 - done) / done)
+        self._bar.set_description_str(f"{calls.count} model calls, about {left} left", refresh=False)
+        self._bar.update(done - self._bar.n)
+
+    def say(self, message: str) -> None:
+        if self._shown:
+            self._bar.clear()
+            print(message, file=self._stream, flush=True)
+
+    def close(self) -> None:
+        self._bar.leave = False
+        self._bar.close()
+
+
+@contextmanager
+def optimizers_silenced() -> Iterator[None]:
+    """They print to stdout, which belongs to results, and have no switch for it."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, _CHATTY_LOGGERS)}
+    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        try:
+            for logger in levels:
+                logger.setLevel(logging.CRITICAL)
+            yield
+        finally:
+            for logger, level in levels.items():
+                logger.setLevel(level)

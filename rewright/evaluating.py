@@ -1,0 +1,156 @@
+"""The Python door to evaluation: scores, a comparison, the gate, the report and the MLflow run."""
+
+import os
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rewright.api import Rewright
+from rewright.data.examples import Example
+from rewright.data.sources import Source
+from rewright.data.splits import fingerprint, sampled
+from rewright.data.text import DataError
+from rewright.optimize.evaluate import all_examples, in_split, report_on, results_of, withheld
+from rewright.optimize.evaluation import gate
+from rewright.optimize.evaluation.outputs import saved_results
+from rewright.optimize.evaluation.scores import comparison, scored
+from rewright.optimize.metric import Fields
+from rewright.optimize.tracking import Run, tracked
+from rewright.runtime.tasks import Task, task_named
+from rewright.runtime.versioned import write_whole
+
+System = Rewright | str | Path
+"""A `Rewright` to run, or the path of another system's saved outputs."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    task: Task
+    report: dict[str, Any]
+    """What `rewright evaluate --json` prints."""
+    examples: list[Example]
+    results: list[Fields]
+    results_against: list[Fields] | None
+    selection: gate.Selection
+    data: Path | None
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        found: dict[str, float | None] = next(iter(self.report["scores"].values()))
+        return found
+
+    @property
+    def failures(self) -> list[str]:
+        """Why the gate fails. Empty if it passes."""
+        if "baseline" not in self.report:
+            raise ValueError("nothing was gated: give `baseline` to evaluate_task")
+        return list(self.report["baseline"]["failures"])
+
+    def write_report(self, path: str | Path) -> None:
+        """As one HTML file."""
+        from rewright.optimize.evaluation.page import page
+
+        write_whole(Path(path), page(self.task, self.report, self.examples, self.results, self.results_against))
+
+    def save_baseline(self, path: str | Path, slack: float = 0) -> None:
+        """`slack` is how many examples may later go from right to wrong on any score."""
+        about = {"model": self.report["model"], "artifact": self.report["artifact"], "selection": self.selection}
+        gate.write_baseline(
+            Path(path), self.task, self.examples, self.results, about=about, data=self.data, slack=slack
+        )
+
+
+def evaluate_task(
+    task: str,
+    data: Source | None = None,
+    *,
+    system: System | None = None,
+    against: System | None = None,
+    baseline: str | Path | None = None,
+    split: str | None = None,
+    sample: int | None = None,
+    limit: int | None = None,
+    without: str | None = None,
+    thinking: str | None = None,
+    results: str | Path | None = None,
+    track: bool = False,
+    trace: bool = False,
+) -> Evaluation:
+    """Score a system on labelled examples.
+
+    Args:
+        task: One of the eight, such as "expand".
+        data: A file, a folder, a `datasets` data set or a list of examples. By default, our own set.
+        system: A `Rewright`, or a file of another system's outputs. By default, `Rewright()`.
+        against: A second such system, for a paired comparison.
+        baseline: A stored baseline to gate on. It names its data and selection, so these may be left out.
+        split: Only the examples of this split. `sample` then draws some of them, and `limit` takes the first.
+        without: A request's field to withhold.
+        thinking: "auto", "always" or "never", for every example of a reasoning task.
+        results: A file that keeps each result as it comes, to resume from.
+        track: Record a run in MLflow. `trace` does so too, and adds a trace of each request.
+    """
+    row, selection = task_named(task), gate.Selection(split=split, sample=sample, limit=limit)
+    stored = gate.read_baseline(Path(baseline), task) if baseline else None
+    if stored and baseline:
+        data = Path(baseline).parent / stored.data if data is None and stored.data else data
+        selection = stored.selection.model_copy(update=selection.model_dump(exclude_none=True))
+    whole_set = all_examples(row, data, selection.split or "validation")
+    examples = sampled(in_split(whole_set, selection.split), selection.sample)[: selection.limit]
+    if stored and baseline:
+        gate.require_same_examples(stored, Path(baseline), examples)
+    asked = _as_asked(row, examples, without, thinking)
+    systems = [system or Rewright(cache=False), *([against] if against else [])]
+    saved = [
+        None if isinstance(one, Rewright) else saved_results(row, Path(one), examples, whole_set) for one in systems
+    ]
+    pipelines = [one.pipeline(task) if isinstance(one, Rewright) else None for one in systems]
+    with tracked(f"evaluate {task}") if track or trace else nullcontext() as run:
+        journal, traces = Path(results) if results else None, run if trace else None
+        ours, *theirs = (
+            results_of(pipeline, asked, journal, traces) if pipeline else found or []
+            for pipeline, found in zip(pipelines, saved, strict=True)
+        )
+        report = report_on(row, examples, ours, pipelines[0])
+        if theirs:
+            other = pipelines[1]
+            name = (
+                f"{other.model.name}, artifact {other.artifact or 'none'}" if other else theirs[0][0]["meta"]["model"]
+            )
+            _add_comparison(report, row, examples, ours, theirs[0], name)
+        if stored:
+            report["baseline"] = {"file": str(baseline), "failures": gate.failures(row, stored, examples, ours)}
+        if run:
+            _log(run, report, selection, examples)
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path)
+
+
+def _as_asked(task: Task, examples: list[Example], without: str | None, thinking: str | None) -> list[Example]:
+    if without not in (None, *task.further_inputs):
+        raise DataError(f"--without takes one of {', '.join(task.further_inputs)}")
+    if thinking and "thinking" not in task.further_inputs:
+        raise DataError(f"{task.name} takes no --thinking")
+
+    if thinking:
+        examples = [
+            replace(one, request=type(one.request)(**dict(one.request) | {"thinking": thinking})) for one in examples
+        ]
+    return [withheld(without, example) for example in examples]
+
+
+def _add_comparison(
+    report: Fields, task: Task, examples: list[Example], ours: list[Fields], theirs: list[Fields], name: str
+) -> None:
+    found = scored(task, examples, theirs, by_slice=False)
+    report["scores"]["against"], report["intervals"]["against"] = found["scores"], found["intervals"]
+    report["comparison"] = {"against": name} | comparison(task, examples, ours, theirs)
+
+
+def _log(run: Run, report: Fields, selection: gate.Selection, examples: list[Example]) -> None:
+    about = {name: report[name] for name in ("task", "model", "artifact", "examples")}
+    run.log_parameters(about | selection.model_dump() | {"data_fingerprint": fingerprint(examples)})
+    run.log_report("scores", next(iter(report["scores"].values())), report["slices"])
+    run.log_json(report, "report.json")
+    report["run_id"] = run.id
