@@ -117,7 +117,7 @@ class Benchmarks:
     def find(self, name):
         found = next(self.options.public.rglob(name), None)
         if found is None:
-            raise SystemExit(f"{self.options.public} holds no {name}; docs/evaluation.md lists the public sets")
+            raise SystemExit(f"{self.options.public} holds no {name}; docs/examples.md lists the public sets")
         return found
 
     def results(self, task, examples, model, artifact):

@@ -1,4 +1,4 @@
-"""Readers for the public rewrite sets, as their authors publish them. docs/evaluation.md credits each.
+"""Readers for the public rewrite sets, as their authors publish them. docs/examples.md credits each.
 
 Every reader yields example records, and leaves out a conversation's first turn, which has nothing to resolve.
 """

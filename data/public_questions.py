@@ -1,4 +1,4 @@
-"""Readers for the public sets that `analyze` is scored on. docs/evaluation.md credits each."""
+"""Readers for the public sets that `analyze` is scored on. docs/examples.md credits each."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A reader for Re-DocRED, as its authors publish it. docs/evaluation.md credits it."""
+"""A reader for Re-DocRED, as its authors publish it. docs/examples.md credits it."""
 
 import re
 from collections.abc import Iterator

@@ -24,14 +24,20 @@ def split_examples(examples: Sequence[Example]) -> Splits:
     If none names a split, all three are made. If none names `validation`, that is taken out of the train part.
     """
     named = [_named_split(example) for example in examples]
-    wanted = HELD_OUT_SHARES if not any(named) else {} if "validation" in named else {"validation": 0.3}
+    wanted = (
+        HELD_OUT_SHARES
+        if not any(named)
+        else {}
+        if "validation" in named
+        else {"validation": HELD_OUT_SHARES["validation"]}
+    )
     of_conversation = {conversation_of(one): split for one, split in zip(examples, named, strict=True) if split}
-    named = [
+    placed = [
         split or of_conversation.get(conversation_of(one), "train") for one, split in zip(examples, named, strict=True)
     ]
-    held_out = _held_out([one for one, split in zip(examples, named, strict=True) if split == "train"], wanted)
+    held_out = _held_out([one for one, split in zip(examples, placed, strict=True) if split == "train"], wanted)
     splits: Splits = {name: [] for name in SPLITS}
-    for example, split in zip(examples, named, strict=True):
+    for example, split in zip(examples, placed, strict=True):
         chosen = held_out.get(conversation_of(example), split) if split == "train" else split
         splits[chosen].append(replace(example, split=chosen))
     return splits
@@ -98,7 +104,7 @@ def _held_out(examples: Sequence[Example], shares: dict[str, float]) -> dict[str
     waiting = sorted(sizes, key=lambda name: hashlib.sha256(name.encode()).digest())
     chosen = {}
     for split, share in shares.items():
-        missing, left = share * len(examples), []
+        missing, left = share * len(examples), list[str]()
         for place, name in enumerate(waiting):
             is_last = not left and place == len(waiting) - 1
             if missing > 0 and sizes[name] <= max(2 * missing, 1) and not is_last:

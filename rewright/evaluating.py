@@ -51,6 +51,8 @@ class Evaluation:
         """As one HTML file."""
         from rewright.optimize.evaluation.page import page
 
+        if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
+            raise DataError(f"{path} exists and is kept; give the report a name that ends in .html")
         write_whole(Path(path), page(self.task, self.report, self.examples, self.results, self.results_against))
 
     def save_baseline(self, path: str | Path, slack: float = 0) -> None:

@@ -25,6 +25,11 @@ def has_mlflow() -> bool:
     return find_spec("mlflow") is not None
 
 
+def require_model_name(name: str) -> None:
+    if not regex.fullmatch(r"\w[\w .-]{0,200}", name):
+        raise SetupError(f"cannot register as {name[:40]!r}; use letters, digits, dots, dashes and underscores")
+
+
 def mlflow_client() -> Any:
     """For the store that MLFLOW_TRACKING_URI names, or else `mlflow.db` in the working folder."""
     from mlflow import MlflowClient

@@ -22,7 +22,7 @@ class Collection:
 
 def mtrag_un(path: Path) -> Collection:
     """The turns that have relevant passages. All of those passages together are what is searched."""
-    passages, examples = {}, []
+    passages, examples = dict[str, str](), []
     for _, item in json_records(file_text(path), str(path)):
         if found := {passage["document_id"]: passage["text"] for passage in item["contexts"]}:
             *earlier, last = item["input"]

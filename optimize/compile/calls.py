@@ -25,7 +25,7 @@ from rewright.runtime.failures import reason_for
 from rewright.runtime.models.choice import Model
 
 PAUSES_BEFORE_RETRIES = (0.5, 2, 8)
-FAILURES_IN_A_ROW = 5
+LONGEST_PAUSE = 60
 
 
 # DSPy's optimizers and the pipeline take any `Exception` for one bad example, and go on.
@@ -44,8 +44,8 @@ class Calls:
         self._lines, self._recipe, self._on_call = KeyedLines(path), recipe, on_call
         self._seen: set[str] = set()
         self._draws: Counter[str] = Counter()
-        self._failures = 0
-        self.count = self.reused = 0
+        self._working: set[str] = set()
+        self.count = 0
         self.seconds = 0.0
 
     def recording(self, model: Model, address: str | None) -> Model:
@@ -67,12 +67,12 @@ class Calls:
             )
         if key not in self._seen:
             self._require_budget()
-            self.reused += (kept := self._lines.find(key)) is not None
-            if kept is None:
+            if (kept := self._lines.find(key)) is None:
                 started = time.perf_counter()
                 response = response_to_dict(self._ask(lm, request))
                 self._lines.add(key, kept := {"seconds": time.perf_counter() - started, "response": response})
             self._seen.add(key)
+            self._working.add(lm.model)
             self.count, self.seconds = self.count + 1, self.seconds + kept["seconds"]
             self._on_call(self)
         return response_from_dict((self._lines.find(key) or {})["response"])
@@ -83,24 +83,20 @@ class Calls:
             raise BudgetSpent
 
     def _ask(self, lm: dspy.LM, request: Request) -> Response:
-        """One refused request is that example's miss. A model that is down must not pass for a bad candidate."""
+        """A request that a working model refuses is the candidate's miss. A model that is down is not."""
         pauses = iter(PAUSES_BEFORE_RETRIES)
         while True:
             try:
                 with dspy.context(callbacks=[], disable_history=True):
-                    response = lm(request, cache=False)
+                    return lm(request, cache=False)
             except dspy.LMError as error:
-                if isinstance(error, dspy.LMInvalidRequestError | dspy.ContextWindowExceededError):
-                    self._failures += 1
-                    if self._failures < FAILURES_IN_A_ROW:
-                        self.count += 1
-                        raise
+                is_refused = isinstance(error, dspy.LMInvalidRequestError) and lm.model in self._working
+                if is_refused or isinstance(error, dspy.ContextWindowExceededError):
+                    self.count += 1
+                    raise
                 if not is_retryable_lm_error(error) or (pause := next(pauses, None)) is None:
                     raise ModelFailed(reason_for(error)) from None
-                time.sleep(min(getattr(error, "retry_after", None) or pause, 60))
-            else:
-                self._failures = 0
-                return response
+                time.sleep(min(getattr(error, "retry_after", None) or pause, LONGEST_PAUSE))
 
 
 class _Engine:

@@ -63,7 +63,8 @@ def _search(request: Any, labels: Any) -> Reply | None:
     if "entities" not in labels.model_fields_set:
         words = [word.strip(".,;:!?") for word in request.question.split()[1:]]
         named = [word for word in words if word[:1].isupper() and has(labels.query, word)]
-    context = [found for label in labels.context if (found := _spelling_in(labels.query, label))]
+    spelt = (_spelling_in(labels.query, label) for label in labels.context)
+    context = [found for found in spelt if found and not YEAR.fullmatch(found)]
     given_apart = {*plain_words(" ".join([name if addressed else "", *context]))} - {*plain_words(request.question)}
     keywords = [
         word

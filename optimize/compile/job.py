@@ -1,7 +1,10 @@
 """A whole compilation, from examples to an artifact and its MLflow run."""
 
+import hashlib
+import json
 import logging
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -24,10 +27,19 @@ from rewright.optimize.evaluation.scores import comparison, scored
 from rewright.optimize.metric import QUALITY
 from rewright.optimize.tracking import Run, tracked
 from rewright.runtime import settings
-from rewright.runtime.artifacts import UNCOMPILED, State, load_artifact, save_artifact, set_state, state_of
+from rewright.runtime.artifacts import (
+    UNCOMPILED,
+    State,
+    artifact_for,
+    load_artifact,
+    save_artifact,
+    set_state,
+    state_of,
+)
 from rewright.runtime.errors import SetupError
-from rewright.runtime.registry import has_mlflow
+from rewright.runtime.registry import fetched, has_mlflow, require_model_name
 from rewright.runtime.tasks import Task, task_named
+from rewright.runtime.versioned import write_whole
 
 logger = logging.getLogger(__name__)
 
@@ -89,24 +101,30 @@ def compile_task(
     row, choices = task_named(task), Recipe(**recipe)
     if choices.optimizer == "mipro" and not find_spec("optuna"):
         raise SetupError("mipro needs optuna, which comes with Rewright's `train` extra")
+    if register is not None:
+        require_model_name(register)
     path = Path(out or ".").expanduser()
     path = path / f"{task}.json" if path.is_dir() or str(out).endswith(("/", "\\")) else path
     examples = _train_and_validation(row, data, choices)
-    start_name, start_state = _loaded(row, start)
+    with fetched(start or settings.from_environment("ARTIFACTS")) as found:
+        start_name, start_state = _loaded(row, found if start else artifact_for(task, found))
     rivals = {START: start_state, NONE: _loaded(row, UNCOMPILED)[1]} | ({} if force else _existing(row, path))
     student, taught_by = chosen_models(
         model, teacher, settings.server_settings(api_base, api_key), teacher_api_base, timeout
     )
-    parameters = {"task": task, "model": student[0].name, "teacher": taught_by[0].name, "start": start_name}
+    parameters: dict[str, Any] = {
+        "task": task,
+        "model": student[0].name,
+        "teacher": taught_by[0].name,
+        "start": start_name,
+    }
     parameters |= asdict(choices) | {"data_fingerprint": fingerprint([*examples[0], *examples[1]])}
     parameters |= {"train_examples": len(examples[0]), "validation_examples": len(examples[1])}
     if track and not (trace or register or has_mlflow()):
         logger.warning("No run is recorded: MLflow comes with Rewright's `tracking` extra.")
     is_tracked = trace or register or (track and has_mlflow())
     work = path.with_name(f"{path.name}.work")
-    with _locked(work), tracked(f"compile {task}") if is_tracked else nullcontext() as run:
-        if run:
-            run.log_parameters(parameters)
+    with _locked(work), _tracked(work, parameters) if is_tracked else nullcontext() as run:
         search = Search(
             row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress, trace=trace
         )
@@ -162,6 +180,17 @@ def _locked(work: Path) -> Any:
         raise SetupError(f"another compilation is using {work}") from None
     except OSError as error:
         raise SetupError(f"cannot write to {work}: {error.strerror}") from None
+
+
+@contextmanager
+def _tracked(work: Path, parameters: dict[str, Any]) -> Iterator[Run]:
+    """A run that was interrupted is taken up again, if nothing about it has changed."""
+    begun = work / f"{hashlib.sha256(json.dumps(parameters).encode()).hexdigest()[:16]}.run"
+    with tracked(f"compile {parameters['task']}", begun.read_text() if begun.exists() else None) as run:
+        write_whole(begun, run.id)
+        run.log_parameters(parameters)
+        yield run
+    begun.unlink()
 
 
 def _results(search: Search, candidate: Candidate) -> list[dict[str, Any]]:

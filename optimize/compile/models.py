@@ -1,6 +1,7 @@
 """The model that a task is compiled for, and its teacher."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import dspy
 
@@ -11,7 +12,7 @@ from rewright.runtime.models.choice import Model, choose_model, model_name
 TIMEOUT_SECONDS = 120
 """For each call to a served model, unless one is set. A new instruction takes longer to write than a rewrite."""
 
-Named = str | Path | dspy.LM | None
+Named: TypeAlias = str | Path | dspy.LM | None
 Served = tuple[Model, str | None]
 """A model, and its server's address."""
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -17,16 +18,20 @@ _CHATTY_LOGGERS = ("dspy", "optuna", "rewright.runtime.models.prefix_cache")
 
 
 class Progress:
-    """It shows whichever will end first: the expected work, the calls allowed or the minutes allowed."""
+    """It shows whichever will end first: the expected work, the calls allowed or the minutes allowed.
+
+    A terminal gets a bar, and a log file a line now and then.
+    """
 
     def __init__(self, recipe: Recipe, expected_calls: int, *, shown: bool) -> None:
         self._recipe, self._expected, self._shown, self._stream = recipe, expected_calls, shown, sys.stderr
+        self._last_line = time.monotonic()
         self._bar = tqdm(
             total=1,
             file=self._stream,
-            disable=not shown,
+            disable=None if shown else True,
+            leave=False,
             bar_format="Compiling: {percentage:3.0f}%|{bar}| {desc}",
-            mininterval=0.1 if self._stream.isatty() else SECONDS_BETWEEN_LINES_IN_A_LOG,
             miniters=0,
         )
 
@@ -36,17 +41,20 @@ class Progress:
         if self._recipe.max_minutes:
             done = max(done, calls.seconds / (60 * self._recipe.max_minutes))
         done = min(done, 1)
-        left = tqdm.format_interval(calls.seconds * (1 - done) / done)
-        self._bar.set_description_str(f"{calls.count} model calls, about {left} left", refresh=False)
-        self._bar.update(done - self._bar.n)
+        status = f"{calls.count} model calls, about {tqdm.format_interval(calls.seconds * (1 - done) / done)} left"
+        if not self._bar.disable:
+            self._bar.set_description_str(status, refresh=False)
+            self._bar.update(done - self._bar.n)
+        elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES_IN_A_LOG:
+            self.say(f"Compiling: {done:.0%}, {status}")
 
     def say(self, message: str) -> None:
         if self._shown:
             self._bar.clear()
             print(message, file=self._stream, flush=True)
+            self._last_line = time.monotonic()
 
     def close(self) -> None:
-        self._bar.leave = False
         self._bar.close()
 
 

@@ -64,9 +64,9 @@ class Search:
     def run(self) -> Candidate:
         """The best candidate. A new one must beat both the start and the uncompiled program."""
         # The adapter is for the teacher's proposals: a small model loses its way in DSPy's own markers.
-        settings = {"lm": self._student.model.load(), "adapter": LabelledLines(), "disable_history": True, "trace": None}
+        own = {"lm": self._student.model.load(), "adapter": LabelledLines(), "disable_history": True, "trace": None}
         try:
-            with optimizers_silenced(), dspy.context(**settings):
+            with optimizers_silenced(), dspy.context(**own):
                 course = self._course()
                 # The start comes last, since an embedded model then holds the demos that candidates begin with.
                 for name in sorted(self._rivals, key=START.__eq__):
@@ -77,7 +77,7 @@ class Search:
             if any(self.rival(name).quality is None for name in self._rivals):
                 raise SetupError(
                     f"the budget ended after {self.calls.count} calls, before any candidate was tried; raise it, or "
-                    f"score fewer than {len(self.contest.validation)} validation examples (--sample). The calls are kept"
+                    f"lower --sample from {len(self.contest.validation)}. The calls so far are kept"
                 ) from None
         except ModelFailed as failure:
             raise SetupError(f"{failure}. The calls so far are kept: run it again to go on") from None

@@ -30,19 +30,22 @@ class Case:
         return self
 
 
+Runner = Callable[[State, Case], tuple[Fields, list[Any]]]
+
+
 class Trainee(dspy.Module):
     """The optimizers replace `program`'s demos, so those that it starts with are kept apart, and always come first.
 
     An embedded model then reads only the added demos for each candidate.
     """
 
-    def __init__(self, start: State, program: Any, run: Callable[[State, Case], tuple[Fields, list[Any]]]) -> None:
+    def __init__(self, start: State, program: Any, run: Runner) -> None:
         super().__init__()
         set_state(program, start)
         self.program = program.reset_copy()
         # Inside functions, these stay out of the deep copies that optimizers make.
-        self._kept = lambda name: start[name].demos
-        self._run = lambda state, case: run(state, case)
+        self._kept: Callable[[str], list[Fields]] = lambda name: start[name].demos
+        self._run: Runner = lambda state, case: run(state, case)
 
     def forward(self, case: Case) -> dspy.Prediction:
         result, calls = self._run(self.state(), case)

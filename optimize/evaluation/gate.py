@@ -84,7 +84,7 @@ def write_baseline(
     baseline = Baseline(
         format_version=1,
         task=task.name,
-        data=data and Path(os.path.relpath(data, path.parent)).as_posix(),
+        data=Path(os.path.relpath(data, path.parent)).as_posix() if data else None,
         data_fingerprint=fingerprint(examples),
         scores=scores,
         limits={

@@ -195,6 +195,22 @@ def test_a_failing_model_stops_it_and_writes_no_artifact(compiling, served, tmp_
     assert not (tmp_path / "expand.json").exists()
 
 
+def test_a_candidate_that_the_model_refuses_only_loses(compiling, served):
+    def refuses_long_prompts(exchange):
+        too_long = len(exchange.body["messages"]) > 2
+        return (
+            exchange.reply(400, b'{"error": {"message": "no"}}')
+            if too_long
+            else exchange.chat(rewrite_of(exchange.body))
+        )
+
+    served.behaviour = refuses_long_prompts
+    assert compiling(start="none").provenance["candidates"] == {"uncompiled": 1, "start": 1, "candidate 1": 0}
+    served.behaviour = lambda exchange: exchange.reply(400, b"{}")
+    with pytest.raises(SetupError, match="run it again"):
+        compiling(out="other/")
+
+
 def test_no_key_is_saved_or_sent_to_another_teacher(compiling, served, tmp_path):
     compiling(optimizer="bootstrap", api_key="secret-key", teacher="openai/teacher", teacher_api_base=f"{served.url}/t")
     keys = {(one.body["model"], one.headers["Authorization"]) for one in served.requests}
@@ -217,6 +233,7 @@ def test_no_key_is_saved_or_sent_to_another_teacher(compiling, served, tmp_path)
         ),
         (ROWS, {"optimizer": "magic"}, SetupError, "labeled, bootstrap"),
         (ROWS, {"demos": 0}, SetupError, "demos must be"),
+        (ROWS, {"register": "a/b"}, SetupError, "cannot register"),
         (ROWS, {"model": "fast"}, SetupError, "rewright distill"),
     ],
 )
@@ -254,6 +271,18 @@ def test_from_a_sheet_to_a_registered_artifact(compiling, command, sheet, tmp_pa
     for uri, message in {"models:/ours/9": "not found", "models:/ours": "must be"}.items():
         with pytest.raises(SetupError, match=message):
             Rewright(artifact=uri)
+
+
+def test_an_interrupted_run_stays_one_run(compiling, served, tmp_path):
+    from mlflow import MlflowClient
+
+    served.behaviour = lambda exchange: exchange.reply(401, b"{}")
+    with pytest.raises(SetupError, match="refused the key"):
+        compiling(track=True)
+    served.behaviour = learner
+    run_id = compiling(track=True).run_id
+    runs = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db").search_runs(["1"])
+    assert [(run.info.run_id, run.info.status) for run in runs] == [(run_id, "FINISHED")]
 
 
 def test_a_models_uri_without_a_store_makes_none(compiling, tmp_path):

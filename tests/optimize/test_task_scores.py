@@ -24,7 +24,7 @@ def test_search_is_scored_before_and_after_mending(scores, served):
         'Did Kaja vote for the tax?;{"name": "Liis Tammik"};["Kaja"];FALSE;["Tartu|Estonia", "Riigikogu"]\n'
     )
     found = scores("search", table, name="set.csv")
-    assert list(found["before_mending"].values()) == [0, 0, 0, None]
+    assert list(found["before_mending"].values()) == [0, 0, 0, None, 0]
     assert list(found["rewright"].values()) == [1, 1, 0, None]
 
 
@@ -49,7 +49,7 @@ def test_plan_is_scored_with_and_without_its_packet(scores, served):
     elements = [{"name": "circuit", "any_of": "Ninth Circuit"}, {"name": "issue", "any_of": "fee"}]
     rows = [{"query": "towing", "context_packet": packet, "count": 3, "elements": elements}]
     found = scores("plan", rows)
-    assert list(found["before_mending"].values()) == [0, 0, 0, 0.5, None]
+    assert list(found["before_mending"].values()) == [0, 0, 0, 0.5, None, 0.2]
     assert list(found["rewright"].values()) == [1, 1, 1, 1, None]
     assert list(scores("plan", rows, "--without", "context_packet")["rewright"].values()) == [1, 0, 1, 0.5, None]
 
