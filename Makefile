@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+ALL_TASKS := expand search analyze plan answer notes entities relations
 PACKAGES := artifacts data optimize programs runtime signatures
 
-.PHONY: demo test lint install-check
+.PHONY: demo test lint gate install-check artifacts baselines always
 
 demo: $(VENV)/.installed-to-run
 	$(BIN)/python examples/demo.py $(TASKS)
@@ -19,6 +20,27 @@ lint: $(VENV)/.installed
 	cp -R rewright build/source/ && cp -R $(PACKAGES) build/source/rewright/
 	cd build/source && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy rewright ../../examples
 	cd build/source && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+gate: $(VENV)/.installed
+	PYTHON=$(BIN)/python bash .ci/gate
+
+# How each shipped artifact is compiled. The sizes are what two cores manage in ten minutes.
+RECIPE_expand := --optimizer labeled --demos 8 --sample 20
+RECIPE_search := --optimizer bootstrap --demos 4 --sample 14
+RECIPE_analyze := --optimizer bootstrap --demos 4 --sample 14
+RECIPE_plan := --optimizer labeled --demos 1 --sample 3
+RECIPE_answer := --optimizer bootstrap --demos 2 --sample 8
+RECIPE_notes := --optimizer bootstrap --demos 1 --sample 5
+RECIPE_entities := --optimizer bootstrap --demos 1 --sample 4
+RECIPE_relations := --optimizer bootstrap --demos 1 --sample 4
+
+artifacts: $(ALL_TASKS:%=artifacts/%.json)
+
+artifacts/%.json: $(VENV)/.installed always
+	$(BIN)/rewright compile $* --model local --from artifacts/written --out $@ $(RECIPE_$*)
+
+baselines: $(VENV)/.installed
+	PYTHON=$(BIN)/python bash .ci/gate --save
 
 install-check: $(VENV)/.installed
 	PYTHON=$(abspath $(BIN)/python) bash .ci/install-check

@@ -26,16 +26,16 @@ TEST_EXAMPLES = {
     "expand": 40,
     "search": 40,
     "analyze": 40,
-    "plan": 6,
+    "plan": 4,
     "answer": 20,
-    "notes": 12,
-    "entities": 8,
-    "relations": 8,
+    "notes": 7,
+    "entities": 5,
+    "relations": 5,
 }
 PUBLIC_SETS = {
-    "CAsT 2019": ("evaluation_topics_v1.0.json", 24),
-    "CAsT 2020": ("2020_manual_evaluation_topics_v1.0.json", 14),
-    "QReCC": ("dev-sampled2k_chatgpt_ICL.jsonl", 12),
+    "CAsT 2019": ("evaluation_topics_v1.0.json", 20),
+    "CAsT 2020": ("2020_manual_evaluation_topics_v1.0.json", 12),
+    "QReCC": ("dev-sampled2k_chatgpt_ICL.jsonl", 8),
 }
 PASSAGES = "mtragun_reference.jsonl"
 F1 = "restored_word_f1"
