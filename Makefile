@@ -41,6 +41,10 @@ artifacts/%.json: $(VENV)/.installed always
 
 baselines: $(VENV)/.installed
 	PYTHON=$(BIN)/python bash .ci/gate --save
+	for task in analyze:14 plan:3 answer:8 notes:5 entities:4 relations:4; do \
+		$(BIN)/rewright evaluate $${task%:*} --sample $${task#*:} --slack 1 \
+			--save-baseline artifacts/baselines/$${task%:*}.json || exit; \
+	done
 
 install-check: $(VENV)/.installed
 	PYTHON=$(abspath $(BIN)/python) bash .ci/install-check

@@ -1,5 +1,6 @@
 import re
 import time
+from importlib.resources import files
 
 import pytest
 from dspy.lm15 import response_from_openai_chat
@@ -167,7 +168,8 @@ def test_each_chunk_is_shown_its_own_entities_and_one_in_none_is_reported(rewrig
     assert result.meta.reason == "the entity 'Nobody' was not found in the text"
 
 
-def test_relations_extracts_with_the_shipped_entities_program(rewright):
+def test_relations_is_compiled_from_the_same_extraction_as_entities(served):
+    rewright = Rewright(artifact=str(files("rewright.artifacts") / "written"))
     own, inner = rewright.pipeline("entities").program.predict, rewright.pipeline("relations").program.extract.predict
     assert (own.demos, own.signature.instructions) == (inner.demos, inner.signature.instructions)
 
