@@ -133,7 +133,9 @@ def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) 
     for name in sorted(first_place.keys() - {*fields, *NOTES, "reply"}):
         if meant := get_close_matches(name.lower(), fields, n=1, cutoff=0.8):
             raise DataError(f"{first_place[name]}: unknown field {name!r}; is it {meant[0]!r}?")
-        logger.warning("The field %r in %s is not used.", name, first_place[name])
+        absent = [field for field in fields if field in name.lower() and field not in first_place]
+        hint = f" No example has {absent[0]!r}: if that is meant, rename it." if absent else ""
+        logger.warning("The field %r in %s is not used.%s", name, first_place[name], hint)
 
 
 def _example(

@@ -71,6 +71,14 @@ def overlaps(splits: Splits) -> list[str]:
     ]
 
 
+def repeated_ids(examples: Sequence[Example]) -> list[str]:
+    """A warning for the ids that stand twice in one file."""
+    first: dict[tuple[str, str], Example] = {}
+    again = [one for one in examples if first.setdefault((one.place.rpartition(", ")[0], one.id), one) is not one]
+    named = "; ".join(f"{one.id[:40]!r} in {one.place}" for one in again[:MOST_NAMED])
+    return [f"{len(again)} id(s) stand twice, so saved outputs cannot be matched by id: {named}"] if again else []
+
+
 def sampled(examples: Sequence[Example], size: int | None, seed: int = 0) -> list[Example]:
     """A larger sample begins with the smaller one, so that results can be reused."""
     drawn = list(examples)

@@ -19,6 +19,10 @@ class Run:
         for name, value in parameters.items():
             self._client.log_param(self.id, name, value)
 
+    def tag(self, tags: Mapping[str, Any]) -> None:
+        for name, value in tags.items():
+            self._client.set_tag(self.id, name, value)
+
     def log_scores(self, scores: Mapping[str, float | None], step: int = 0) -> None:
         from mlflow.entities import Metric
 

@@ -105,7 +105,8 @@ def compile_task(
         require_model_name(register)
     path = Path(out or ".").expanduser()
     path = path / f"{task}.json" if path.is_dir() or str(out).endswith(("/", "\\")) else path
-    examples = _train_and_validation(row, data, choices)
+    whole_set = all_examples(row, data)
+    examples = _train_and_validation(whole_set, choices)
     with fetched(start or settings.from_environment("ARTIFACTS")) as found:
         start_name, start_state = _loaded(row, found if start else artifact_for(task, found))
     rivals = {START: start_state, NONE: _loaded(row, UNCOMPILED)[1]} | ({} if force else _existing(row, path))
@@ -118,7 +119,7 @@ def compile_task(
         "teacher": taught_by[0].name,
         "start": start_name,
     }
-    parameters |= asdict(choices) | {"data_fingerprint": fingerprint([*examples[0], *examples[1]])}
+    parameters |= asdict(choices) | {"data_fingerprint": fingerprint(whole_set)}
     parameters |= {"train_examples": len(examples[0]), "validation_examples": len(examples[1])}
     if track and not (trace or register or has_mlflow()):
         logger.warning("No run is recorded: MLflow comes with Rewright's `tracking` extra.")
@@ -140,14 +141,15 @@ def compile_task(
             return compiled
         save_artifact(program, task, logged := work / RUN_FOLDER / f"{task}.json", provenance)
         _log(run, search, report, logged)
+        run.tag({"chosen": best.name, "artifact": name, "refused": bool(refusal)})
         for case in search.contest.validation if trace else ():
             run.log_trace(task, case.example.request.model_dump(mode="json"), best.results[case], best.spans[case])
         uri = run.register(register, RUN_FOLDER) if register and not refusal else None
         return replace(compiled, run_id=run.id, uri=uri)
 
 
-def _train_and_validation(task: Task, data: Source | None, recipe: Recipe) -> tuple[list[Example], list[Example]]:
-    splits = split_examples(all_examples(task, data))
+def _train_and_validation(examples: list[Example], recipe: Recipe) -> tuple[list[Example], list[Example]]:
+    splits = split_examples(examples)
     for warning in overlaps(splits):
         logger.warning("%s", warning)
     held_out = {request_key(example) for example in [*splits["validation"], *splits["test"]]}
@@ -220,8 +222,7 @@ def _refusal(best: Candidate, existing: Candidate, path: Path) -> str | None:
 
 
 def _log(run: Run, search: Search, report: dict[str, Any], artifact: Path) -> None:
-    for step, candidate in enumerate(search.contest.scored):
-        run.log_scores({"candidates/quality": candidate.quality}, step)
+    run.log_scores({f"{candidate.name}/quality": candidate.quality for candidate in search.contest.scored})
     run.log_scores({f"{name}/quality": search.rival(name).quality for name in (NONE, START)})
     run.log_scores({"model_calls": search.calls.count, "model_seconds": search.calls.seconds})
     run.log_report("validation", report["scores"], report["slices"])

@@ -56,9 +56,10 @@ def read_baseline(path: Path, task: str | None = None) -> Baseline:
 
 def require_same_examples(baseline: Baseline, path: Path, examples: Sequence[Example]) -> None:
     if baseline.data_fingerprint != fingerprint(examples):
+        chosen = "".join(f" --{name} {value}" for name, value in baseline.selection if value)
         raise DataError(
-            f"the baseline {path} was measured on other examples; save one for these with --save-baseline FILE, "
-            "and name it with --baseline"
+            f"the baseline {path} was measured on other examples: {baseline.data or 'our own set, or no file'}"
+            f"{chosen}, as it was then. If the examples are meant to differ, save a new one with --save-baseline FILE"
         )
 
 

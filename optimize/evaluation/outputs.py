@@ -1,5 +1,6 @@
 """Another system's saved outputs, matched to our examples so that they can be scored."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from rewright.optimize.metric import Fields
 from rewright.runtime.tasks import Task
 from rewright.signatures.invalid import describe_invalid
 
+logger = logging.getLogger(__name__)
+
 _NO_META = {"status": "ok", "reason": None, "artifact": None, "model_calls": 0}
 _NO_META |= {"prompt_tokens": 0, "completion_tokens": 0, "latency_ms": 0}
 
@@ -28,6 +31,8 @@ def saved_results(task: Task, path: Path, chosen: Sequence[Example], whole_set: 
             raise DataError(f"{path} has no output for {len(missing)} of the examples, the first being {missing[0]!r}")
         matched = [by_id[example.id] for example in chosen]
     elif len(rows) == len(whole_set):
+        if like_an_id := [name for name in rows[0][1] if name.lower().rpartition("_")[2] == "id"]:
+            logger.warning("%s is matched by order. To match by %r, name that field id.", path, like_an_id[0])
         by_place = {example.place: row for example, row in zip(whole_set, rows, strict=True)}
         matched = [by_place[example.place] for example in chosen]
     else:

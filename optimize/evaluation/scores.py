@@ -58,6 +58,8 @@ def comparison(task: Task, examples: Sequence[Example], ours: Sequence[Fields], 
 def _verdict(interval: list[float] | None, *, less_is_better: bool) -> str:
     if interval is None:
         return ""
+    if interval == [0, 0]:
+        return "same"
     if interval[0] <= 0 <= interval[1]:
         return "unclear"
     return "better" if (interval[0] > 0) != less_is_better else "worse"

@@ -75,6 +75,8 @@ def handle(options: argparse.Namespace) -> int:
 
 
 def _as_text(compiled: "Compiled") -> str:
+    from rewright.runtime.models.routes import FAST_GOES_FIRST
+
     about = compiled.provenance
     change = about["against_start"]
     lines = [f"{about['task']} on {about['model']}: quality on {about['validation_examples']} validation examples", ""]
@@ -85,10 +87,13 @@ def _as_text(compiled: "Compiled") -> str:
     ending = f"{about['optimizer']} finished" if about["ended_by"] == "optimizer" else "The budget ended the search"
     lines += ["", f"{ending} after {about['model_calls']} model calls."]
     if about["chosen"] == "start":
-        lines.append("Nothing beat the start, so the artifact has the start's instructions and demos.")
+        lines.append(f"Nothing beat the start ({about['start'] or 'none'}), so the artifact is a copy of that.")
+        lines.append("For a gain, try another --optimizer or --seed, or add examples that the start gets wrong.")
     else:
         lines.append(f"Against the start, {change['improved']} example(s) improved and {change['broke']} broke.")
     lines.append(f"Wrote {compiled.path} ({compiled.artifact})")
     lines += [f"MLflow run: {compiled.run_id}"] if compiled.run_id else []
     lines += [] if compiled.refusal else [f"Use it with --artifact {compiled.uri or compiled.path}"]
+    if about["task"] in FAST_GOES_FIRST and not compiled.refusal:
+        lines.append("With it, --model auto runs this task on the general model, which is slower than the fast one.")
     return "\n".join(lines)

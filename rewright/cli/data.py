@@ -25,13 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.data.splits import fingerprint, overlaps, split_examples
+    from rewright.data.splits import fingerprint, overlaps, repeated_ids, split_examples
     from rewright.optimize.evaluate import all_examples
 
     faults: list[str] = []
     examples = all_examples(TASKS[options.task], options.file or options.data, faults=faults)
     splits = split_examples(examples)
     sliced = {name: Counter(part for one in found for part in set(one.slices)) for name, found in splits.items()}
+    warnings = [*overlaps(splits), *repeated_ids(examples)]
     findings = {
         "task": options.task,
         "examples": len(examples),
@@ -40,11 +41,11 @@ def handle(options: argparse.Namespace) -> int:
         "slices": {
             part: {name: sliced[name][part] for name in splits} for part in sorted(sum(sliced.values(), Counter()))
         },
-        "warnings": overlaps(splits),
+        "warnings": warnings,
         "errors": faults,
     }
     print(json.dumps(findings, indent=2, ensure_ascii=False) if options.json else _as_text(findings))
-    for problem in [*overlaps(splits), *faults[:MOST_FAULTS_PRINTED]]:
+    for problem in [*warnings, *faults[:MOST_FAULTS_PRINTED]]:
         print(f"rewright: {problem}", file=sys.stderr)
     if len(faults) > MOST_FAULTS_PRINTED:
         print(f"rewright: and {len(faults) - MOST_FAULTS_PRINTED} more, which --json lists", file=sys.stderr)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_model_options(parser)
     paired = parser.add_argument_group("paired comparison")
-    paired.add_argument("--against", metavar="ARTIFACT", help="another artifact, or none")
+    paired.add_argument("--against", metavar="ARTIFACT", help="another artifact, shipped, or none")
     paired.add_argument("--against-model", metavar="MODEL", help="another model")
     paired.add_argument("--against-outputs", type=Path, metavar="FILE", help="another system's saved outputs")
     gate = parser.add_argument_group("gate")
@@ -72,8 +73,10 @@ def handle(options: argparse.Namespace) -> int:
             print(json.dumps(reports if len(tasks) > 1 else evaluation.report, indent=2))
         if options.report:
             evaluation.write_report(options.report)
+            print(f"Wrote {options.report}", file=sys.stderr)
         if options.save_baseline and not evaluation.report.get("baseline", {}).get("failures"):
             evaluation.save_baseline(options.save_baseline, options.slack)
+            print(f"Wrote {options.save_baseline}", file=sys.stderr)
     failures = [(one["task"], failure) for one in reports for failure in one.get("baseline", {}).get("failures", ())]
     for task, failure in failures:
         print(f"rewright: {task} fails the gate: {failure}", file=sys.stderr)
@@ -98,7 +101,8 @@ def _evaluated(options: argparse.Namespace, task: str) -> "Evaluation":
 
     against: System | None = options.against_outputs
     if options.against or options.against_model:
-        other = {"artifact": options.against or options.artifact, "model": options.against_model or options.model}
+        artifact = str(files("rewright.artifacts")) if options.against == "shipped" else options.against
+        other = {"artifact": artifact or options.artifact, "model": options.against_model or options.model}
         against = rewright_from(argparse.Namespace(**vars(options) | other), task, cache=False)
     return evaluate_task(
         task,

@@ -96,6 +96,13 @@ def test_data_check_lists_every_bad_row_and_counts_the_rest(command, tmp_path):
     assert "set.csv, line 2 (train) and set.csv, line 5 (validation)" in done.stderr
 
 
+def test_data_check_warns_of_a_repeated_id_and_a_misnamed_column(command, tmp_path):
+    (tmp_path / "set.csv").write_text("id,question,chat_history,rewritten\na,Why?,[],Why so?\na,How?,[],How so?\n")
+    done = command("data", "check", "expand", "set.csv")
+    assert "'a' in set.csv, line 3" in done.stderr
+    assert "No example has 'history'" in done.stderr
+
+
 def test_data_check_passes_our_own_set(command):
     done = command("data", "check", "plan")
     assert (done.returncode, done.stderr) == (0, "")

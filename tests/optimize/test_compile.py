@@ -257,7 +257,8 @@ def test_from_a_sheet_to_a_registered_artifact(compiling, command, sheet, tmp_pa
     assert run.info.status == "FINISHED"
     assert run.data.params["data_fingerprint"] == second.provenance["data_fingerprint"]
     assert run.data.metrics["validation/slices/pronoun/quality"] == 1
-    assert run.data.metrics["start/quality"] == 0
+    assert (run.data.metrics["start/quality"], run.data.tags["chosen"]) == (0, "candidate 1")
+    assert run.data.params["data_fingerprint"] in command("data", "check", "expand", sheet).stdout
     traces = client.search_traces(locations=[run.info.experiment_id])
     assert [[span.name for span in trace.data.spans] for trace in traces] == [["expand", "model"]] * 6
     assert {file.suffix for file in (tmp_path / "mlruns").rglob("*") if file.is_file()} == {".json"}

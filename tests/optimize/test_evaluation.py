@@ -85,7 +85,14 @@ def test_pairing_shows_a_gain_that_the_two_intervals_hide(outputs):
 def test_two_artifacts_are_compared_and_each_slice_has_an_interval(served, command, tmp_path):
     served.behaviour = needs_demos
     done = command(
-        "evaluate", "expand", "--data", lines(tmp_path / "set.jsonl", ROWS), "--artifact", "none", "--against", "."
+        "evaluate",
+        "expand",
+        "--data",
+        lines(tmp_path / "set.jsonl", ROWS),
+        "--artifact",
+        "none",
+        "--against",
+        "shipped",
     )
     assert re.search(r"Against openai/scripted, artifact expand@\w+: 0 improved, 10 broke", done.stdout)
     assert re.search(r"quality +-1.000 +-1.000 to -1.000 +worse", done.stdout)
