@@ -1,6 +1,7 @@
 """Scores for standalone rewrites. docs/evaluation.md says what each measures, and where it misleads."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +24,7 @@ STOP_WORDS = frozenset(
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+    return re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
 
 
 def token_f1(rewrite: str, reference: str) -> float:

@@ -10,6 +10,8 @@ from rewright.optimize.metric import Fields, Metric
 from rewright.optimize.spans import Span
 from rewright.runtime.artifacts import State
 
+NONE, START, EXISTING = "uncompiled", "start", "existing"
+
 
 @dataclass
 class Candidate:
@@ -30,22 +32,27 @@ class Candidate:
 class Contest:
     def __init__(self, validation: Sequence[Case], metric: Metric, on_scored: Callable[[Candidate], None]) -> None:
         self.validation, self._metric, self._on_scored = validation, metric, on_scored
-        self._counts = set(validation)
+        self._counted = set(validation)
         self._candidates: dict[str, Candidate] = {}
-        self._unnamed = 0
+        self._proposed = 0
 
-    def entry(self, state: State, name: str | None = None) -> Candidate:
+    def entry(self, state: State, name: str = "") -> Candidate:
         """The same instructions and demos are one candidate, under the name that they had first."""
         key = json.dumps({part: predictor.model_dump() for part, predictor in state.items()}, sort_keys=True)
-        if key not in self._candidates:
-            self._unnamed += name is None
-            self._candidates[key] = Candidate(name or f"candidate {self._unnamed}", state)
-        return self._candidates[key]
+        return self._candidates.setdefault(key, Candidate(name, state))
 
-    def record(self, state: State, case: Case, result: Fields, spans: list[Span]) -> None:
-        if case not in self._counts:
-            return
+    def propose(self, state: State) -> Candidate:
+        """Enter what an optimizer found. If that is the existing artifact again, it is a candidate like any other."""
         candidate = self.entry(state)
+        if candidate.name in ("", EXISTING):
+            self._proposed += 1
+            candidate.name = f"candidate {self._proposed}"
+        return candidate
+
+    def counts(self, case: Case) -> bool:
+        return case in self._counted
+
+    def record(self, candidate: Candidate, case: Case, result: Fields, spans: list[Span]) -> None:
         candidate.results.setdefault(case, result)
         candidate.spans.setdefault(case, spans)
         if candidate.quality is None and len(candidate.results) == len(self.validation):

@@ -18,10 +18,10 @@ from rewright.data.examples import Example
 from rewright.data.sources import Source
 from rewright.data.splits import fingerprint, overlaps, request_key, sampled, split_examples
 from rewright.data.text import DataError
-from rewright.optimize.compile.contest import Candidate
+from rewright.optimize.compile.contest import EXISTING, NONE, START, Candidate
 from rewright.optimize.compile.models import chosen_models
 from rewright.optimize.compile.recipe import Recipe
-from rewright.optimize.compile.search import EXISTING, NONE, START, Search
+from rewright.optimize.compile.search import Search
 from rewright.optimize.evaluate import all_examples
 from rewright.optimize.evaluation.scores import comparison, scored
 from rewright.optimize.metric import QUALITY
@@ -205,7 +205,8 @@ def _outcome(task: Task, search: Search, best: Candidate, report: dict[str, Any]
     rivals = {name: round(search.rival(name).quality or 0, 3) for name in (NONE, START)}
     return {
         "chosen": best.name,
-        "candidates": rivals | {one.name: round(one.quality or 0, 3) for one in search.contest.scored},
+        "candidates": rivals
+        | {one.name: round(one.quality or 0, 3) for one in sorted(search.contest.scored, key=_by_name)},
         "scores": {name: round(score, 3) for name, score in report["scores"].items() if score is not None},
         "against_start": {name: against_start[name] for name in ("improved", "broke")}
         | {"interval": [round(end, 3) for end in against_start["scores"][QUALITY]["interval"] or ()]},
@@ -213,6 +214,10 @@ def _outcome(task: Task, search: Search, best: Candidate, report: dict[str, Any]
         "model_calls": search.calls.count,
         "libraries": {name: version(name) for name in ("rewright", "dspy", "gepa", "xllamacpp")},
     }
+
+
+def _by_name(candidate: Candidate) -> tuple[int, str]:
+    return len(candidate.name), candidate.name
 
 
 def _refusal(best: Candidate, existing: Candidate, path: Path) -> str | None:

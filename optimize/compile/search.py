@@ -10,7 +10,7 @@ from dspy.utils.exceptions import AdapterParseError
 from rewright.data.examples import Example
 from rewright.data.text import DataError
 from rewright.optimize.compile.calls import BudgetSpent, Calls, ModelFailed
-from rewright.optimize.compile.contest import Candidate, Contest
+from rewright.optimize.compile.contest import EXISTING, START, Candidate, Contest
 from rewright.optimize.compile.demos import labelled_demo
 from rewright.optimize.compile.models import Served
 from rewright.optimize.compile.optimizers import OPTIMIZE, TEACHING, Course, expected_runs
@@ -25,8 +25,6 @@ from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
-
-NONE, START, EXISTING = "uncompiled", "start", "existing"
 
 
 class Search:
@@ -70,8 +68,8 @@ class Search:
                 course = self._course()
                 # The start comes last, since an embedded model then holds the demos that candidates begin with.
                 for name in sorted(self._rivals, key=START.__eq__):
-                    self._score(self._rivals[name])
-                self._score(OPTIMIZE[self._recipe.optimizer](course).state())
+                    self._score(self.rival(name))
+                self._score(self.contest.propose(OPTIMIZE[self._recipe.optimizer](course).state()))
             self.ran_to_the_end = True
         except BudgetSpent:
             if any(self.rival(name).quality is None for name in self._rivals):
@@ -110,14 +108,19 @@ class Search:
     def _run(self, state: State, case: Case) -> tuple[Fields, list[Any]]:
         if dspy.settings.get(TEACHING):
             return run_with(self._teacher, state, case.example)
+        if not self.contest.counts(case):
+            return run_with(self._student, state, case.example)
+        return self._validate(self.contest.propose(state), case)
+
+    def _validate(self, candidate: Candidate, case: Case) -> tuple[Fields, list[Any]]:
         with model_calls(wanted=self._trace) as spans:
-            result, calls = run_with(self._student, state, case.example)
-        self.contest.record(state, case, result, spans)
+            result, calls = run_with(self._student, candidate.state, case.example)
+        self.contest.record(candidate, case, result, spans)
         return result, calls
 
-    def _score(self, state: State) -> None:
-        for case in self.contest.validation if self.contest.entry(state).quality is None else ():
-            self._run(state, case)
+    def _score(self, candidate: Candidate) -> None:
+        for case in self.contest.validation if candidate.quality is None else ():
+            self._validate(candidate, case)
 
     def _announce(self, candidate: Candidate) -> None:
         self._progress.say(f"{candidate.name}: quality {candidate.quality:.3f} on the validation examples")

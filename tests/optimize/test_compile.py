@@ -82,6 +82,8 @@ def test_each_optimizer_finds_what_the_model_needs(compiling, optimizer, capsys)
     result = Rewright(artifact=compiled.path).expand(request["question"], request["history"])
     assert (result.rewritten, result.meta.artifact) == ("Is Topic99 rare?", compiled.artifact)
     assert capsys.readouterr().out == ""
+    again = compiling(optimizer=optimizer, teacher="openai/teacher", trials=2)
+    assert (again.refusal, again.artifact) == (None, compiled.artifact)
 
 
 def test_gepa_reads_the_checks_messages(compiling, served):

@@ -60,6 +60,11 @@ def test_an_interval_agrees_with_the_binomial_one(outputs):
     assert found["standalone_left_alone"] is None
 
 
+def test_accents_count_the_same_however_they_are_stored(tmp_path):
+    saved = lines(tmp_path / "outputs.jsonl", [{"rewritten": "Is Cafe\u0301ine rare?"}])
+    assert evaluate_task("expand", [example(1, rewritten="Is Caf\u00e9ine rare?")], system=saved).scores["quality"] == 1
+
+
 def test_turns_of_one_conversation_widen_the_interval(outputs):
     def width(rows):
         low, high = evaluate_task("expand", rows, system=outputs(range(50), rows)).report["intervals"]["outputs"][
