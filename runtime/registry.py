@@ -44,12 +44,14 @@ def store_faults(doing: str) -> Iterator[None]:
         raise SetupError(f"to {doing}, install Rewright's `tracking` extra")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     # Left to itself, MLflow tries an unreachable server for four minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     from mlflow.exceptions import MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    logging.getLogger("mlflow.store").setLevel(logging.WARNING)
+    for name in ("mlflow.store", "mlflow.tracing"):
+        logging.getLogger(name).setLevel(logging.WARNING)
     try:
         yield
     except (MlflowException, SQLAlchemyError) as error:

@@ -1,12 +1,8 @@
 """A whole compilation, from examples to an artifact and its MLflow run."""
 
-import hashlib
-import json
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,11 +17,10 @@ from rewright.data.text import DataError
 from rewright.optimize.compile.contest import EXISTING, NONE, START, Candidate
 from rewright.optimize.compile.models import chosen_models
 from rewright.optimize.compile.recipe import Recipe
+from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, results_in_order, tracked_run
 from rewright.optimize.compile.search import Search
 from rewright.optimize.evaluate import all_examples
-from rewright.optimize.evaluation.scores import comparison, scored
-from rewright.optimize.metric import QUALITY
-from rewright.optimize.tracking import Run, tracked
+from rewright.optimize.evaluation.scores import scored
 from rewright.runtime import settings
 from rewright.runtime.artifacts import (
     UNCOMPILED,
@@ -39,11 +34,8 @@ from rewright.runtime.artifacts import (
 from rewright.runtime.errors import SetupError
 from rewright.runtime.registry import fetched, has_mlflow, require_model_name
 from rewright.runtime.tasks import Task, task_named
-from rewright.runtime.versioned import write_whole
 
 logger = logging.getLogger(__name__)
-
-RUN_FOLDER = "artifact"
 
 
 @dataclass(frozen=True)
@@ -125,13 +117,13 @@ def compile_task(
         logger.warning("No run is recorded: MLflow comes with Rewright's `tracking` extra.")
     is_tracked = trace or register or (track and has_mlflow())
     work = path.with_name(f"{path.name}.work")
-    with _locked(work), _tracked(work, parameters) if is_tracked else nullcontext() as run:
+    with _locked(work), tracked_run(work, parameters) if is_tracked else nullcontext() as run:
         search = Search(
             row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress, trace=trace
         )
         best = search.run()
-        report = scored(row, examples[1], _results(search, best))
-        provenance = parameters | _outcome(row, search, best, report)
+        report = scored(row, examples[1], results_in_order(search, best))
+        provenance = parameters | outcome(row, search, best, report)
         refusal = _refusal(best, search.rival(EXISTING), path) if EXISTING in rivals else None
         program = row.program_type()()
         set_state(program, best.state)
@@ -140,7 +132,7 @@ def compile_task(
         if run is None:
             return compiled
         save_artifact(program, task, logged := work / RUN_FOLDER / f"{task}.json", provenance)
-        _log(run, search, report, logged)
+        log_outcome(run, search, report, logged)
         run.tag({"chosen": best.name, "artifact": name, "refused": bool(refusal)})
         for case in search.contest.validation if trace else ():
             run.log_trace(task, case.example.request.model_dump(mode="json"), best.results[case], best.spans[case])
@@ -184,51 +176,7 @@ def _locked(work: Path) -> Any:
         raise SetupError(f"cannot write to {work}: {error.strerror}") from None
 
 
-@contextmanager
-def _tracked(work: Path, parameters: dict[str, Any]) -> Iterator[Run]:
-    """A run that was interrupted is taken up again, if nothing about it has changed."""
-    begun = work / f"{hashlib.sha256(json.dumps(parameters).encode()).hexdigest()[:16]}.run"
-    with tracked(f"compile {parameters['task']}", begun.read_text() if begun.exists() else None) as run:
-        write_whole(begun, run.id)
-        run.log_parameters(parameters)
-        yield run
-    begun.unlink()
-
-
-def _results(search: Search, candidate: Candidate) -> list[dict[str, Any]]:
-    return [candidate.results[case] for case in search.contest.validation]
-
-
-def _outcome(task: Task, search: Search, best: Candidate, report: dict[str, Any]) -> dict[str, Any]:
-    examples = [case.example for case in search.contest.validation]
-    against_start = comparison(task, examples, _results(search, best), _results(search, search.rival(START)))
-    rivals = {name: round(search.rival(name).quality or 0, 3) for name in (NONE, START)}
-    return {
-        "chosen": best.name,
-        "candidates": rivals
-        | {one.name: round(one.quality or 0, 3) for one in sorted(search.contest.scored, key=_by_name)},
-        "scores": {name: round(score, 3) for name, score in report["scores"].items() if score is not None},
-        "against_start": {name: against_start[name] for name in ("improved", "broke")}
-        | {"interval": [round(end, 3) for end in against_start["scores"][QUALITY]["interval"] or ()]},
-        "ended_by": "optimizer" if search.ran_to_the_end else "budget",
-        "model_calls": search.calls.count,
-        "libraries": {name: version(name) for name in ("rewright", "dspy", "gepa", "xllamacpp")},
-    }
-
-
-def _by_name(candidate: Candidate) -> tuple[int, str]:
-    return len(candidate.name), candidate.name
-
-
 def _refusal(best: Candidate, existing: Candidate, path: Path) -> str | None:
     if best.rank[0] >= existing.rank[0]:
         return None
     return f"{path} is kept: its quality is {existing.quality:.3f}, and the new artifact's {best.quality:.3f}"
-
-
-def _log(run: Run, search: Search, report: dict[str, Any], artifact: Path) -> None:
-    run.log_scores({f"{candidate.name}/quality": candidate.quality for candidate in search.contest.scored})
-    run.log_scores({f"{name}/quality": search.rival(name).quality for name in (NONE, START)})
-    run.log_scores({"model_calls": search.calls.count, "model_seconds": search.calls.seconds})
-    run.log_report("validation", report["scores"], report["slices"])
-    run.log_file(artifact, RUN_FOLDER)
