@@ -25,7 +25,7 @@ def test_search_is_scored_before_and_after_mending(scores, served):
     )
     found = scores("search", table, name="set.csv")
     assert list(found["before_mending"].values()) == [0, 0, 0, None, 0]
-    assert list(found["rewright"].values()) == [1, 1, 0, None]
+    assert list(found["rewright"].values()) == [1, 1, 0, None, 0]
 
 
 def test_analyze_is_scored_on_the_labels_that_are_given(scores, served):
@@ -50,8 +50,8 @@ def test_plan_is_scored_with_and_without_its_packet(scores, served):
     rows = [{"query": "towing", "context_packet": packet, "count": 3, "elements": elements}]
     found = scores("plan", rows)
     assert list(found["before_mending"].values()) == [0, 0, 0, 0.5, None, 0.2]
-    assert list(found["rewright"].values()) == [1, 1, 1, 1, None]
-    assert list(scores("plan", rows, "--without", "context_packet")["rewright"].values()) == [1, 0, 1, 0.5, None]
+    assert list(found["rewright"].values()) == [1, 1, 1, 1, None, 1]
+    assert list(scores("plan", rows, "--without", "context_packet")["rewright"].values()) == [1, 0, 1, 0.5, None, 0.6]
 
 
 def test_the_public_sets_for_analyze_are_read_as_published(scores, served, tmp_path):
