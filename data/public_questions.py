@@ -46,14 +46,20 @@ def _spider(items: list[Any], path: Path) -> Iterator[Record]:
         }
 
 
+def mtrag_un_turn(item: Any) -> tuple[str, list[Record]]:
+    """The last question, and the history before it."""
+    *earlier, last = item["input"]
+    roles = {"user": "user", "agent": "assistant"}
+    return last["text"], [{"role": roles[turn["speaker"]], "content": turn["text"]} for turn in earlier]
+
+
 def _mtrag_un(items: list[Any], path: Path) -> Iterator[Record]:
     for item in items:
-        *earlier, last = item["input"]
-        roles = {"user": "user", "agent": "assistant"}
+        question, history = mtrag_un_turn(item)
         yield {
             "id": item["task_id"],
-            "query": last["text"],
-            "history": [{"role": roles[turn["speaker"]], "content": turn["text"]} for turn in earlier],
+            "query": question,
+            "history": history,
             "needs_clarification": "UNDERSPECIFIED" in item["answerability"],
             "split": "test",
         }

@@ -24,13 +24,9 @@ def split_examples(examples: Sequence[Example]) -> Splits:
     If none names a split, all three are made. If none names `validation`, that is taken out of the train part.
     """
     named = [_named_split(example) for example in examples]
-    wanted = (
-        HELD_OUT_SHARES
-        if not any(named)
-        else {}
-        if "validation" in named
-        else {"validation": HELD_OUT_SHARES["validation"]}
-    )
+    wanted = {split: share for split, share in HELD_OUT_SHARES.items() if split not in named}
+    if any(named):
+        wanted.pop("test", None)
     of_conversation = {conversation_of(one): split for one, split in zip(examples, named, strict=True) if split}
     placed = [
         split or of_conversation.get(conversation_of(one), "train") for one, split in zip(examples, named, strict=True)

@@ -3,7 +3,6 @@
 import math
 import unicodedata
 from collections.abc import Iterable
-from statistics import fmean
 
 import regex
 
@@ -26,15 +25,3 @@ def first_place(text: str, labels: Iterable[str]) -> float:
     found = f" {' '.join(plain_words(text))} "
     phrases = (f" {' '.join(plain_words(phrase))} " for label in labels for phrase in label.split("|"))
     return min((found.index(phrase) for phrase in phrases if phrase in found), default=math.inf)
-
-
-def share(outcomes: Iterable[bool]) -> float | None:
-    """None if the examples give no occasion for the score."""
-    listed = list(outcomes)
-    return fmean(listed) if listed else None
-
-
-def shares(outcomes: Iterable[dict[str, list[bool]]]) -> dict[str, float | None]:
-    """For each score, the share that passed, over all examples' outcomes."""
-    listed = list(outcomes)
-    return {name: share(passed for outcome in listed for passed in outcome[name]) for name in listed[0]}

@@ -6,8 +6,8 @@ from typing import Any
 import regex
 
 from rewright.data.examples import Example
-from rewright.optimize.metric import Metric, Tallies, counted, pooled
-from rewright.optimize.phrases import has, plain_words, shares
+from rewright.optimize.metric import Metric, Tallies, counted, pooled, ratios
+from rewright.optimize.phrases import has, plain_words
 from rewright.optimize.rewrite_scores import token_f1
 from rewright.signatures.plan import texts_in
 
@@ -39,7 +39,7 @@ def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bo
 
 
 def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return shares(map(plan_outcomes, examples, results))
+    return ratios(map(_tallies, examples, results))
 
 
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.metric import Metric, Tallies, counted, pooled
-from rewright.optimize.phrases import first_place, has, plain_words, shares
+from rewright.optimize.metric import Metric, Tallies, counted, pooled, ratios
+from rewright.optimize.phrases import first_place, has, plain_words
 from rewright.programs.notation import NotationError, Source, parse, problems
 from rewright.signatures.plan import texts_in
 
@@ -69,11 +69,11 @@ def notes_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[b
 
 
 def score_answers(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return shares(map(answer_outcomes, examples, results))
+    return ratios(map(ANSWER.tallies, examples, results))
 
 
 def score_notes(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return shares(map(notes_outcomes, examples, results))
+    return ratios(map(NOTES.tallies, examples, results))
 
 
 def _answer_tallies(example: Example, result: dict[str, Any]) -> Tallies:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.metric import Metric, Tallies, counted
-from rewright.optimize.phrases import has, shares
+from rewright.optimize.metric import Metric, Tallies, counted, ratios
+from rewright.optimize.phrases import has
 from rewright.optimize.rewrite_scores import token_f1
 
 
@@ -27,7 +27,7 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
 
 
 def score_searches(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return shares(map(search_outcomes, examples, results))
+    return ratios(map(_tallies, examples, results))
 
 
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rewright.data.examples import Example
 from rewright.data.public import file_text
+from rewright.data.public_questions import mtrag_un_turn
 from rewright.data.text import json_records
 from rewright.optimize.metric import Tallies, Tally
 from rewright.signatures.expand import ExpandRequest
@@ -25,10 +26,8 @@ def mtrag_un(path: Path) -> Collection:
     passages, examples = dict[str, str](), []
     for _, item in json_records(file_text(path), str(path)):
         if found := {passage["document_id"]: passage["text"] for passage in item["contexts"]}:
-            *earlier, last = item["input"]
-            roles = {"user": "user", "agent": "assistant"}
-            history = [{"role": roles[turn["speaker"]], "content": turn["text"]} for turn in earlier]
-            request = ExpandRequest.model_validate({"question": last["text"], "history": history})
+            question, history = mtrag_un_turn(item)
+            request = ExpandRequest.model_validate({"question": question, "history": history})
             examples.append(
                 Example(item["task_id"], request, sorted(found), "test", None, conversation=item["conversation_id"])
             )

@@ -6,7 +6,7 @@ from typing import Any
 import dspy
 
 from rewright.data.examples import Example
-from rewright.optimize.distill.replies import Reply, reviewed
+from rewright.optimize.distill.replies import Reply, analysis_reply, reviewed
 from rewright.optimize.phrases import has, plain_words
 from rewright.programs.analyze.classes import Classes, checked_classes
 from rewright.programs.base import Program, TaskProgram
@@ -91,13 +91,8 @@ def _analyze(request: Any, labels: Any) -> Reply | None:
     classes = Classes(*(getattr(labels, name) or value for name, value in by_wording._asdict().items()))
     said = " ".join(turn.content for turn in request.history)
     carries = any(has(said, word) and not has(request.query, word) for word in labels.processed_query.split())
-    follows = labels.carried if "carried" in labels.model_fields_set else carries
-    category = "numbers" if classes.query_category == "AGGREGATE" else "records"
-    return {
-        "verdict": "follow-up" if follows else "clear",
-        "rewritten": labels.processed_query,
-        "kind": f"{category}, {classes.intent}, {classes.complexity}",
-    }
+    follows = bool(labels.carried) if "carried" in labels.model_fields_set else carries
+    return analysis_reply(labels.processed_query, classes, follows=follows)
 
 
 def _answer(request: Any, labels: Any) -> Reply | None:

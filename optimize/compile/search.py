@@ -47,7 +47,7 @@ class Search:
         self.contest = Contest([Case(example) for example in validation], metric_of(task), self._announce)
         entries = {id(self.contest.entry(state, name)) for name, state in rivals.items()}
         for model, _ in models:
-            model.load()
+            model.load()  # A download shows its own progress, so it comes before our bar.
         expected = len(entries) * len(validation) + expected_runs(recipe, len(validation))
         self._progress = Progress(recipe, expected, shown=progress)
         self.calls = Calls(record, recipe, self._progress.advance)

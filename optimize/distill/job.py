@@ -28,6 +28,7 @@ from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.student.bases import BASES
 from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student
 from rewright.runtime.tasks import TASKS
+from rewright.runtime.versioned import write_whole
 
 logger = logging.getLogger(__name__)
 
@@ -87,9 +88,9 @@ class Distillation:
             raise SetupError(f"{self._folder} was begun with another {changed[0]}; name a new folder, or delete it")
 
     def _run_stages(self) -> Student:
-        _write(self._work / "settings.json", json.dumps(self._settings))
+        write_whole(self._work / "settings.json", json.dumps(self._settings))
         with tracked(f"distill {self._folder.resolve().name}", _read(self._work / "run.json")) as run:
-            _write(self._work / "run.json", json.dumps(run.id))
+            write_whole(self._work / "run.json", json.dumps(run.id))
             run.log_parameters(self._settings)
             lessons = self._lessons()
             base = BASES[self._recipe.base]
@@ -116,7 +117,7 @@ class Distillation:
                 if all(lesson["held_out"] for lesson in made):
                     raise DataError(f"no example for {task} has a reply that passes its checks; add some, or a teacher")
                 lessons += made
-            _write(path, "".join(json.dumps(lesson, ensure_ascii=False) + "\n" for lesson in lessons))
+            write_whole(path, "".join(json.dumps(lesson, ensure_ascii=False) + "\n" for lesson in lessons))
         return path
 
     def _trained(self, lessons: Path, base: Path, run: Run) -> dict[str, Any]:
@@ -126,7 +127,7 @@ class Distillation:
 
             checkpoint, start = self._work / "checkpoint.pt", self._start.checked_adapter() if self._start else None
             outcome = train(lessons, base, self._recipe, checkpoint, self._folder / ADAPTER, run.log_scores, start)
-            _write(record, json.dumps(outcome))
+            write_whole(record, json.dumps(outcome))
             checkpoint.unlink(missing_ok=True)
         trained: dict[str, Any] = _read(record)
         run.log_scores({f"held_out/{name}": score for name, score in trained["held_out"].items()})
@@ -135,7 +136,7 @@ class Distillation:
     def _described(self, provenance: dict[str, Any]) -> Student:
         card = {"format_version": FORMAT_VERSION, "base": self._recipe.base, "tasks": list(self._sources)}
         card |= {"adapter_sha256": checksum(self._folder / ADAPTER), "provenance": provenance}
-        _write(self._folder / CARD, json.dumps(card, indent=2) + "\n")
+        write_whole(self._folder / CARD, json.dumps(card, indent=2) + "\n")
         return Student.read(self._folder)
 
 
@@ -169,9 +170,3 @@ def _fingerprint(value: Any) -> str:
 
 def _read(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else None
-
-
-def _write(path: Path, text: str) -> None:
-    unfinished = path.with_suffix(".part")
-    unfinished.write_text(text, encoding="utf-8")
-    unfinished.replace(path)

@@ -9,11 +9,12 @@ import dspy
 from rewright.data.examples import Example
 from rewright.data.labels import AnalyzeLabels
 from rewright.optimize.journal import Journal
+from rewright.optimize.metric import metric_of
+from rewright.programs.analyze.classes import Classes
 from rewright.programs.base import Program, adapter
 from rewright.runtime.pipeline import Pipeline
 
 Reply = dict[str, Any]
-_SCORES_OF_FAULTS = ("clear_asked_back",)
 
 
 def labelled_reply(example: Example) -> Reply | None:
@@ -21,13 +22,18 @@ def labelled_reply(example: Example) -> Reply | None:
     if example.reply is not None or labels is None:
         return example.reply or ({"rewritten": example.expected} if example.expected else None)
     if isinstance(labels, AnalyzeLabels) and labels.processed_query and labels.intent and labels.query_category:
-        category = "numbers" if labels.query_category == "AGGREGATE" else "records"
-        return {
-            "verdict": "follow-up" if labels.carried else "clear",
-            "rewritten": labels.processed_query,
-            "kind": f"{category}, {labels.intent}, {labels.complexity or 'medium'}",
-        }
+        classes = Classes(labels.query_category, labels.intent, labels.complexity or "medium")
+        return analysis_reply(labels.processed_query, classes, follows=bool(labels.carried))
     return None
+
+
+def analysis_reply(rewritten: str, classes: Classes, *, follows: bool) -> Reply:
+    category = "numbers" if classes.query_category == "AGGREGATE" else "records"
+    return {
+        "verdict": "follow-up" if follows else "clear",
+        "rewritten": rewritten,
+        "kind": f"{category}, {classes.intent}, {classes.complexity}",
+    }
 
 
 def reviewed(program: Program, request: Any, reply: Reply) -> dspy.Prediction:
@@ -52,7 +58,8 @@ class Teacher:
             return None
         outcome = reviewed(self._pipeline.program, example.request, reply)
         scores = resolve_name(self._pipeline.task.scorer)([example], [outcome.toDict()]) if example.labels else {}
-        agrees = all(score in (None, name not in _SCORES_OF_FAULTS) for name, score in scores.items())
+        faults = metric_of(self._pipeline.task).faults
+        agrees = all(score in (None, name not in faults) for name, score in scores.items())
         return reply if agrees and outcome.status in ("ok", "unchanged") else None
 
     def _ask(self, example: Example) -> Reply | None:

@@ -1,7 +1,6 @@
 """Intervals, comparisons, other systems' outputs, the page and the gate."""
 
 import json
-import random
 import re
 from html.parser import HTMLParser
 
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from rewright import DataError, Rewright, SetupError, evaluate_task
+from rewright.data.splits import sampled
 from rewright.optimize.bench import retrieval
 from rewright.optimize.evaluate import chosen_examples
 from rewright.optimize.evaluation.gate import read_baseline, require_same_examples, shipped_baseline
@@ -250,9 +250,8 @@ def test_a_format_1_baseline_still_gates(outputs, tmp_path):
 @pytest.mark.parametrize("task", TASKS)
 def test_each_shipped_baseline_is_of_todays_examples(task):
     baseline = read_baseline(shipped_baseline(task), task)
-    examples = chosen_examples(TASKS[task])
-    random.Random(0).shuffle(examples)
-    require_same_examples(baseline, shipped_baseline(task), examples[: baseline.selection.sample])
+    examples = sampled(chosen_examples(TASKS[task]), baseline.selection.sample)
+    require_same_examples(baseline, shipped_baseline(task), examples)
     assert baseline.limits["quality"] > 0
 
 
