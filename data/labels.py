@@ -20,6 +20,10 @@ class Labels(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
 
+class ExpandLabels(Labels):
+    rewritten: Text | None = None
+
+
 class SearchLabels(Labels):
     query: Text | None = None
     entities: Texts = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rewright.signatures.common import Turn
+from rewright.signatures.common import Turn, json_size
 
 # Sizes are in UTF-8 bytes, because no script takes more than one token per byte.
 HISTORY_BYTES = 3_200
@@ -22,12 +22,26 @@ class Line(NamedTuple):
 def window(history: Sequence[Turn], known_answers: Sequence[str] = ()) -> list[Line]:
     """One line per known answer and per user or assistant turn, oldest first."""
     facts = (Line("known", shortened(fact, KNOWN_ANSWER_BYTES)) for fact in reversed(known_answers) if fact.strip())
-    spoken = (turn for turn in reversed(history) if turn.role in ("user", "assistant") and turn.content.strip())
     turns = (
         Line(turn.role, shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES))
-        for age, turn in enumerate(spoken)
+        for age, turn in enumerate(reversed(spoken(history)))
     )
     return [*_newest(facts, KNOWN_ANSWERS_BYTES), *_newest(turns, HISTORY_BYTES)]
+
+
+def spoken(history: Sequence[Turn]) -> list[Turn]:
+    return [turn for turn in history if turn.role in ("user", "assistant") and turn.content.strip()]
+
+
+def newest_that_fit(history: Sequence[Turn], room: int) -> list[Turn]:
+    """Whole turns, within `room` bytes of a request."""
+    kept = []
+    for turn in reversed(history):
+        room -= json_size([turn])
+        if room < 0:
+            break
+        kept.append(turn)
+    return kept[::-1]
 
 
 def labelled(lines: Iterable[Line]) -> list[str]:

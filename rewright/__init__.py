@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
     from rewright.api import Rewright
+    from rewright.assistant import DataAssistant
     from rewright.data.cases import read_case
     from rewright.data.text import DataError
     from rewright.evaluating import evaluate_task
@@ -19,9 +20,10 @@ if TYPE_CHECKING:
     from rewright.programs.explanation import explain
     from rewright.programs.notation import NotationError
     from rewright.runtime.artifacts import load_artifact, save_artifact
-    from rewright.runtime.errors import SetupError
+    from rewright.runtime.errors import SetupError, StoreError
     from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult
     from rewright.signatures.answer import AnswerRequest, AnswerResult
+    from rewright.signatures.assistant import Outcome
     from rewright.signatures.common import Meta, Turn
     from rewright.signatures.domain import DomainProfile
     from rewright.signatures.entities import EntitiesRequest, EntitiesResult, Entity
@@ -37,6 +39,7 @@ __all__ = [
     "AnswerRequest",
     "AnswerResult",
     "ContextPacket",
+    "DataAssistant",
     "DataError",
     "DomainProfile",
     "EntitiesRequest",
@@ -49,6 +52,7 @@ __all__ = [
     "Note",
     "NotesRequest",
     "NotesResult",
+    "Outcome",
     "Persona",
     "PlanRequest",
     "PlanResult",
@@ -59,6 +63,7 @@ __all__ = [
     "SearchRequest",
     "SearchResult",
     "SetupError",
+    "StoreError",
     "Turn",
     "ValidationError",
     "compile_task",
@@ -76,6 +81,7 @@ _HOMES = {
     "AnswerRequest": "rewright.signatures.answer",
     "AnswerResult": "rewright.signatures.answer",
     "ContextPacket": "rewright.signatures.plan",
+    "DataAssistant": "rewright.assistant",
     "DataError": "rewright.data.text",
     "DomainProfile": "rewright.signatures.domain",
     "EntitiesRequest": "rewright.signatures.entities",
@@ -88,6 +94,7 @@ _HOMES = {
     "Note": "rewright.signatures.notes",
     "NotesRequest": "rewright.signatures.notes",
     "NotesResult": "rewright.signatures.notes",
+    "Outcome": "rewright.signatures.assistant",
     "Persona": "rewright.signatures.search",
     "PlanRequest": "rewright.signatures.plan",
     "PlanResult": "rewright.signatures.plan",
@@ -98,6 +105,7 @@ _HOMES = {
     "SearchRequest": "rewright.signatures.search",
     "SearchResult": "rewright.signatures.search",
     "SetupError": "rewright.runtime.errors",
+    "StoreError": "rewright.runtime.errors",
     "Turn": "rewright.signatures.common",
     "ValidationError": "pydantic",
     "compile_task": "rewright.optimize.compile.job",

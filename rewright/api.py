@@ -1,16 +1,21 @@
 """The Python door."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import dspy
+from pydantic_core import to_jsonable_python
 
 from rewright.data.cases import packet_from_case
 from rewright.data.profiles import with_profile_read
 from rewright.runtime import settings
 from rewright.runtime.artifacts import artifact_for, is_shipped
+from rewright.runtime.background import in_thread
+from rewright.runtime.corrections import store_correction
+from rewright.runtime.memory import Memory
 from rewright.runtime.models.routes import Routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.registry import fetched
@@ -18,6 +23,7 @@ from rewright.runtime.tasks import TASKS, task_named
 from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.answer import AnswerResult
 from rewright.signatures.common import Result, Turn
+from rewright.signatures.conversation import Correction
 from rewright.signatures.domain import DomainProfile
 from rewright.signatures.entities import EntitiesResult, Entity
 from rewright.signatures.expand import ExpandResult
@@ -26,6 +32,9 @@ from rewright.signatures.plan import ContextPacket, PlanResult
 from rewright.signatures.reasoning import Thinking
 from rewright.signatures.relations import RelationsResult
 from rewright.signatures.search import Persona, SearchResult, Specificity
+
+if TYPE_CHECKING:
+    from rewright.runtime.store.conversations import ConversationStore
 
 Messages = Sequence[Mapping[str, Any] | Turn]
 
@@ -44,6 +53,9 @@ class Rewright:
         artifact: An artifact's file, a folder of them, an MLflow `models:/` URI, or "none" for the uncompiled programs.
         disable: The tasks to switch off.
         cache: Whether an identical `search` request is served from memory. It has no variable.
+        store: The conversation store: a SQLite file or a PostgreSQL URL. A request reads its history there if it gives
+            `user_id` and `session_id`.
+        keep: The results to keep in the store: "pairs" for the rewriting tasks, "reasoning" for the others.
 
     Raises:
         SetupError: If a setting, the model or an artifact cannot be used.
@@ -59,18 +71,41 @@ class Rewright:
         artifact: str | Path | None = None,
         disable: str | Iterable[str] | None = None,
         cache: bool = True,
+        store: str | Path | None = None,
+        keep: str | Iterable[str] | None = None,
     ) -> None:
-        disabled = settings.disabled_tasks(disable)
-        server = settings.server_settings(api_base, api_key)
-        routes = Routes(model, server, settings.timeout_seconds(timeout))
-        self._pipelines = {}
-        with fetched(artifact or settings.from_environment("ARTIFACTS")) as found:
+        self._disabled, self._cache = settings.disabled_tasks(disable), cache
+        self._routes = Routes(model, settings.server_settings(api_base, api_key), settings.timeout_seconds(timeout))
+        self.artifact_source = artifact or settings.from_environment("ARTIFACTS")
+        self._pipelines = self._new_pipelines()
+        self._reloading = threading.Lock()
+        self.memory = Memory(store, keep)
+
+    def _new_pipelines(self) -> dict[str, Pipeline]:
+        pipelines = {}
+        with fetched(self.artifact_source) as found:
             for name, task in TASKS.items():
                 chosen = artifact_for(name, found)
-                first, standby = routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
-                self._pipelines[name] = Pipeline(
-                    task, first, artifact=chosen, disabled=name in disabled, cache=cache, standby=standby
+                first, standby = self._routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
+                pipelines[name] = Pipeline(
+                    task, first, artifact=chosen, disabled=name in self._disabled, cache=self._cache, standby=standby
                 )
+        return pipelines
+
+    def reload(self) -> list[str]:
+        """Read the artifacts again, and return the tasks that changed. Requests go on meanwhile.
+
+        Raises:
+            SetupError: If an artifact cannot be used. Every task then stays as it was.
+        """
+        with self._reloading:
+            old = self._pipelines
+            changed = {name: new for name, new in self._new_pipelines().items() if new.artifact != old[name].artifact}
+            for name, pipeline in changed.items():
+                if old[name].model.loaded:
+                    pipeline.warm_up()
+            self._pipelines = old | changed
+        return list(changed)
 
     def load(self, *tasks: str) -> Self:
         """Fetch, load and prepare an embedded model now, for the tasks named or else for all that it covers.
@@ -85,11 +120,48 @@ class Rewright:
 
     def run(self, task: str, request: Mapping[str, Any]) -> Result:
         """Run a task, chosen by name, on a request's fields. A `domain` that names a file is read."""
-        return self.pipeline(task).run(with_profile_read(request))
+        return self.memory.run(self.pipeline(task), with_profile_read(request))
 
     async def arun(self, task: str, request: Mapping[str, Any]) -> Result:
         """The async twin of `run`."""
-        return await self.pipeline(task).arun(with_profile_read(request))
+        return await self.memory.arun(self.pipeline(task), with_profile_read(request))
+
+    @property
+    def store(self) -> "ConversationStore":
+        """Append turns here, read them, and delete a user's data. It needs the `store` extra."""
+        return self.memory.store()
+
+    def correct(
+        self,
+        task: str | None = None,
+        request: Mapping[str, Any] | None = None,
+        *,
+        corrected: Any,
+        result_id: str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
+    ) -> dict[str, Any]:
+        """Store what a result should have been, and return the example that `rewright data export` will write.
+
+        Give the `task` and `request` again, or the `result_id` of a kept result with the ids of its user and session.
+        """
+        fields = {"task": task, "request": request and with_profile_read(request), "corrected": corrected}
+        fields |= {"result_id": result_id, "user_id": user_id, "session_id": session_id}
+        return store_correction(self.memory, Correction.model_validate(to_jsonable_python(fields)))
+
+    async def acorrect(
+        self,
+        task: str | None = None,
+        request: Mapping[str, Any] | None = None,
+        *,
+        corrected: Any,
+        result_id: str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
+    ) -> dict[str, Any]:
+        """The async twin of `correct`."""
+        ids: dict[str, Any] = {"result_id": result_id, "user_id": user_id, "session_id": session_id}
+        return await in_thread(lambda: self.correct(task, request, corrected=corrected, **ids))
 
     def expand(
         self,
@@ -98,6 +170,8 @@ class Rewright:
         *,
         known_answers: Sequence[str] | None = None,
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> ExpandResult:
         """Make a follow-up question standalone. Search with `rewritten`, and keep `original` for the answer.
@@ -106,7 +180,7 @@ class Rewright:
             ValidationError: If a field is invalid or unknown. A model's failure is never raised: see `meta.status`.
         """
         request = {"question": question, "history": history, "known_answers": known_answers, "today": today}
-        return cast(ExpandResult, self.run("expand", request | unknown))
+        return cast(ExpandResult, self.run("expand", request | _ids(user_id, session_id) | unknown))
 
     async def aexpand(
         self,
@@ -115,11 +189,13 @@ class Rewright:
         *,
         known_answers: Sequence[str] | None = None,
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> ExpandResult:
         """The async twin of `expand`."""
         request = {"question": question, "history": history, "known_answers": known_answers, "today": today}
-        return cast(ExpandResult, await self.arun("expand", request | unknown))
+        return cast(ExpandResult, await self.arun("expand", request | _ids(user_id, session_id) | unknown))
 
     def search(
         self,
@@ -129,12 +205,14 @@ class Rewright:
         *,
         specificity: Specificity = "balanced",
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> SearchResult:
         """Turn a question put to a persona, which has a `name` and an `identity`, into a keyword web query."""
         request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
         request |= {"specificity": specificity, "today": today}
-        return cast(SearchResult, self.run("search", request | unknown))
+        return cast(SearchResult, self.run("search", request | _ids(user_id, session_id) | unknown))
 
     async def asearch(
         self,
@@ -144,12 +222,14 @@ class Rewright:
         *,
         specificity: Specificity = "balanced",
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> SearchResult:
         """The async twin of `search`."""
         request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
         request |= {"specificity": specificity, "today": today}
-        return cast(SearchResult, await self.arun("search", request | unknown))
+        return cast(SearchResult, await self.arun("search", request | _ids(user_id, session_id) | unknown))
 
     def analyze(
         self,
@@ -158,6 +238,8 @@ class Rewright:
         *,
         domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> AnalyzeResult:
         """Repair and classify a question about data, or ask what was meant. `domain` may be a profile's file.
@@ -166,7 +248,7 @@ class Rewright:
             DataError: If the profile's file cannot be used.
         """
         request = {"query": query, "history": history, "domain": domain, "today": today}
-        return cast(AnalyzeResult, self.run("analyze", request | unknown))
+        return cast(AnalyzeResult, self.run("analyze", request | _ids(user_id, session_id) | unknown))
 
     async def aanalyze(
         self,
@@ -175,11 +257,13 @@ class Rewright:
         *,
         domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
         today: date | str | None = None,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> AnalyzeResult:
         """The async twin of `analyze`."""
         request = {"query": query, "history": history, "domain": domain, "today": today}
-        return cast(AnalyzeResult, await self.arun("analyze", request | unknown))
+        return cast(AnalyzeResult, await self.arun("analyze", request | _ids(user_id, session_id) | unknown))
 
     def plan(
         self,
@@ -236,11 +320,13 @@ class Rewright:
         files: Mapping[str, str] | None = None,
         *,
         thinking: Thinking = "auto",
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> AnswerResult:
         """Answer a question. `files` maps names to texts. Under `auto`, only a hard question gets `thinking`."""
         request = {"question": question, "history": history, "files": files, "thinking": thinking}
-        return cast(AnswerResult, self.run("answer", request | unknown))
+        return cast(AnswerResult, self.run("answer", request | _ids(user_id, session_id) | unknown))
 
     async def aanswer(
         self,
@@ -249,35 +335,41 @@ class Rewright:
         files: Mapping[str, str] | None = None,
         *,
         thinking: Thinking = "auto",
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> AnswerResult:
         """The async twin of `answer`."""
         request = {"question": question, "history": history, "files": files, "thinking": thinking}
-        return cast(AnswerResult, await self.arun("answer", request | unknown))
+        return cast(AnswerResult, await self.arun("answer", request | _ids(user_id, session_id) | unknown))
 
     def notes(
         self,
-        history: Messages,
+        history: Messages | None = None,
         notes: Sequence[Mapping[str, Any] | Note] | None = None,
         *,
         thinking: Thinking = "auto",
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> NotesResult:
         """Say what a conversation adds to the current `notes`, each an `id` and a `text`, and which it removes."""
         request = {"history": history, "notes": notes, "thinking": thinking}
-        return cast(NotesResult, self.run("notes", request | unknown))
+        return cast(NotesResult, self.run("notes", request | _ids(user_id, session_id) | unknown))
 
     async def anotes(
         self,
-        history: Messages,
+        history: Messages | None = None,
         notes: Sequence[Mapping[str, Any] | Note] | None = None,
         *,
         thinking: Thinking = "auto",
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
         **unknown: Any,
     ) -> NotesResult:
         """The async twin of `notes`."""
         request = {"history": history, "notes": notes, "thinking": thinking}
-        return cast(NotesResult, await self.arun("notes", request | unknown))
+        return cast(NotesResult, await self.arun("notes", request | _ids(user_id, session_id) | unknown))
 
     def entities(
         self,
@@ -332,3 +424,7 @@ class Rewright:
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""
         return self._pipelines[task_named(task).name]
+
+
+def _ids(user_id: str | int | None, session_id: str | int | None) -> dict[str, Any]:
+    return {"user_id": user_id, "session_id": session_id}

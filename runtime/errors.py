@@ -3,3 +3,15 @@
 
 class SetupError(Exception):
     """Rewright cannot start as it is configured. The message says what to change."""
+
+
+class StoreError(Exception):
+    """The conversation store cannot be used just now. A write that raises this may or may not have been stored."""
+
+
+class ConflictError(ValueError):
+    """An idempotency key was used before, for other turns."""
+
+
+class UnknownResultError(LookupError):
+    """No kept result of this user has the id."""

@@ -1,13 +1,9 @@
 """The way of a request, for every task: off switch, skip gate, program under a deadline, fallback, `meta`, log."""
 
 import asyncio
-import contextvars
 import copy
 import logging
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +15,7 @@ from rewright.programs.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
 from rewright.programs.meter import Meter
 from rewright.runtime.artifacts import load_artifact
+from rewright.runtime.background import in_background, in_thread
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.models.choice import Model
@@ -90,9 +87,15 @@ class Pipeline:
         return self.run_keeping_work(fields)[0]
 
     async def arun(self, fields: dict[str, Any]) -> Result:
+        self.require_cover()
         call = _Call(self, fields)
         outcome = call.without_model() or await call.awith_model()
         return call.finish(await call.awith_model() if call.goes_up(outcome) else outcome)
+
+    def fall_back(self, fields: dict[str, Any], reason: str) -> Result:
+        """The user's own words, with no model asked."""
+        call = _Call(self, fields)
+        return call.finish(self.program.own_words(call.request, "fallback", reason))
 
     def run_showing_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any] | None]:
         """The result, and its fields before the checks mended them, for a task that reports those."""
@@ -101,6 +104,7 @@ class Pipeline:
 
     def run_keeping_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any]]:
         """The result, and those of `WORK_FIELDS` that the task reports."""
+        self.require_cover()
         call = _Call(self, fields)
         outcome = call.without_model() or call.with_model()
         if call.goes_up(outcome):
@@ -113,7 +117,6 @@ class _Call:
 
     def __init__(self, pipeline: Pipeline, fields: dict[str, Any]) -> None:
         self.started = time.perf_counter()
-        pipeline.require_cover()
         self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
         self.request = self.program.request_type.model_validate(fields)
         texts = (getattr(self.request, pipeline.task.text_field), self.program.background(self.request))
@@ -148,16 +151,16 @@ class _Call:
             if self.model.timeout is None:
                 return self._ask(lm)
             # A client's own timeout bounds each read, not the whole reply, so the wait is bounded here.
-            return _in_background(lambda: self._ask(lm)).result(self._seconds_left())
+            return in_background(lambda: self._ask(lm)).result(self._seconds_left())
         except Exception as error:
             return self._fall_back(error)
 
     async def awith_model(self) -> dspy.Prediction:
-        lm = self.model.load() if self.model.loaded else await asyncio.to_thread(self.model.load)
+        lm = self.model.load() if self.model.loaded else await in_thread(self.model.load)
         try:
             async with asyncio.timeout(self.model.timeout and self._seconds_left()):
                 if not isinstance(lm.engine, str) and lm.async_engine is None:
-                    return await asyncio.wrap_future(_in_background(lambda: self._ask(lm)))
+                    return await in_thread(lambda: self._ask(lm))
                 return await self._aask(lm)
         except Exception as error:
             return self._fall_back(error)
@@ -233,18 +236,3 @@ class _Call:
         timed_out = self.model.timeout is not None and self._seconds_left() <= 0
         reason = f"the model timed out after {self.model.timeout:g} s" if timed_out else reason_for(error)
         return self.program.own_words(self.request, "fallback", reason)
-
-
-def _in_background(work: Callable[[], dspy.Prediction]) -> "Future[dspy.Prediction]":
-    """Run on a daemon thread: a pool's thread that waits on a stuck server would hold up the program's exit."""
-    future: Future[dspy.Prediction] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True, name="rewright-call").start()
-    return future

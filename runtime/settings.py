@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from rewright.runtime.errors import SetupError
 
@@ -15,6 +15,7 @@ LONGEST_TIMEOUT_SECONDS = 86_400
 MOST_DEFAULT_THREADS = 8
 # Every task of the public contract, so that one setting can serve a fleet of mixed releases.
 SWITCHABLE_TASKS = ("expand", "search", "analyze", "plan", "answer", "notes", "entities", "relations")
+KEEPABLE = ("pairs", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,7 @@ def timeout_seconds(given: float | None, default: float = DEFAULT_TIMEOUT_SECOND
 
 
 def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
-    listed = given if given is not None else from_environment("DISABLE") or ""
-    names = listed.replace(",", " ").split() if isinstance(listed, str) else listed
-    disabled = frozenset(name.lower() for name in names)
+    disabled = _names(given, "DISABLE")
     if unknown := sorted(disabled - set(SWITCHABLE_TASKS)):
         raise SetupError(
             f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(SWITCHABLE_TASKS)}"
@@ -71,9 +70,40 @@ def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
     return disabled
 
 
+def kept_kinds(given: str | Iterable[str] | None) -> frozenset[str]:
+    kept = _names(given, "KEEP")
+    if unknown := sorted(kept - set(KEEPABLE)):
+        raise SetupError(f"cannot keep {unknown[0]!r} (--keep, REWRIGHT_KEEP); the kinds are {', '.join(KEEPABLE)}")
+    return kept
+
+
+def _names(given: str | Iterable[str] | None, variable: str) -> frozenset[str]:
+    listed = given if given is not None else from_environment(variable) or ""
+    names = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+    return frozenset(name.lower() for name in names)
+
+
+def service_token(given: str | None) -> str | None:
+    token = given or from_environment("TOKEN")
+    if token and not (token.isascii() and token.isprintable() and token == token.strip()):
+        raise SetupError("the token (REWRIGHT_TOKEN) must be printable ASCII, since it is sent in a header")
+    return token
+
+
+def store_address(given: str | Path | None) -> str | Path:
+    return given or from_environment("STORE") or user_data_path("rewright", appauthor=False) / "history.db"
+
+
 def cache_folder() -> Path:
     chosen = from_environment("CACHE_DIR")
     return Path(chosen).expanduser() if chosen else user_cache_path("rewright", appauthor=False)
+
+
+def engine_has_own_process() -> bool:
+    chosen = (from_environment("ENGINE") or "thread").lower()
+    if chosen not in ("thread", "process"):
+        raise SetupError(f"REWRIGHT_ENGINE must be thread or process, not {chosen!r}")
+    return chosen == "process"
 
 
 def threads() -> int:

@@ -28,6 +28,10 @@ class Task:
     metric: str = ""
     """The `Metric` that judges one result. `scorer` scores a whole set."""
 
+    @property
+    def takes_history(self) -> bool:
+        return "history" in (self.text_field, *self.further_inputs)
+
     def program_type(self) -> "type[TaskProgram]":
         found: type[TaskProgram] = resolve_name(self.program)
         return found

@@ -1,5 +1,6 @@
 """What the requests and results of all tasks share."""
 
+import json
 from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -19,6 +20,12 @@ def valid_unicode(text: str) -> str:
     except UnicodeEncodeError:
         raise ValueError("is not valid Unicode text") from None
     return text
+
+
+def json_text(value: Any) -> Any:
+    """`valid_unicode` for every text in a JSON value."""
+    valid_unicode(json.dumps(value, ensure_ascii=False))
+    return value
 
 
 def _not_blank(text: str) -> str:
@@ -71,6 +78,9 @@ def any_letter_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+_Content = str | list[str | dict[str, Any]] | None
+
+
 class Turn(BaseModel):
     """One OpenAI-style message. Only its text is kept: images and tool calls are passed over."""
 
@@ -78,7 +88,7 @@ class Turn(BaseModel):
         Literal["user", "assistant", "system", "developer", "tool", "function"],
         BeforeValidator(any_letter_case),
     ]
-    content: Annotated[Text, BeforeValidator(_text_of_parts)]
+    content: Annotated[Text, BeforeValidator(_text_of_parts, json_schema_input_type=_Content)]
 
     @model_validator(mode="before")
     @classmethod
@@ -95,7 +105,7 @@ class Turn(BaseModel):
 History = Annotated[list[Turn], BeforeValidator(null_as_empty)]
 
 
-def _json_size(value: Any) -> int:
+def json_size(value: Any) -> int:
     try:
         return len(to_json(value, fallback=str, bytes_mode="base64"))
     except (PydanticSerializationError, ValueError):
@@ -111,7 +121,7 @@ class Request(BaseModel):
     @classmethod
     def _refuse_oversized(cls, fields: Any) -> Any:
         if isinstance(fields, Mapping):
-            sizes = {name: _json_size(value) for name, value in fields.items()}
+            sizes = {name: json_size(value) for name, value in fields.items()}
             if sum(sizes.values()) > MAX_REQUEST_BYTES:
                 raise ValueError(f"the request is over 2 MB; its largest field is {max(sizes, key=sizes.__getitem__)}")
         return fields
@@ -129,6 +139,10 @@ class Meta(BaseModel):
     completion_tokens: int
     latency_ms: float
     cached: bool = Field(default=False, description="Whether an identical, earlier request supplied the result.")
+    history: Literal["stored", "unavailable"] | None = Field(
+        default=None, description="If the request named a session: whether its stored turns could be read."
+    )
+    result_id: str | None = Field(default=None, description="If the result was kept: the id to correct it by.")
 
 
 class Result(BaseModel):

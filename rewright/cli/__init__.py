@@ -8,10 +8,10 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from rewright.cli import bench, compile, data, distill, evaluate, explain, models, run, task
+from rewright.cli import bench, compile, data, distill, evaluate, explain, models, run, serve, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
 from rewright.data.text import DataError
-from rewright.runtime.errors import SetupError
+from rewright.runtime.errors import SetupError, StoreError
 from rewright.runtime.tasks import TASKS
 
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status: int = options.handle(options)
         sys.stdout.flush()
-    except (DataError, SetupError) as error:
+    except (DataError, SetupError, StoreError) as error:
         print(f"rewright: {error}", file=sys.stderr)
         return EXIT_INVALID_INPUT if isinstance(error, DataError) else EXIT_SETUP_FAULT
     except BrokenPipeError:
@@ -50,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
     others = {
         "run": run,
+        "serve": serve,
         "explain": explain,
         "data": data,
         "compile": compile,

@@ -7,16 +7,19 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from rewright.cli import export
 from rewright.cli.options import EXIT_INVALID_INPUT
 from rewright.runtime.tasks import TASKS
 
-SUMMARY = "check a set of labelled examples"
+SUMMARY = "check a set of labelled examples, or export one from corrections"
 MOST_FAULTS_PRINTED = 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "validate the examples, and show their splits and slices"
-    check = parser.add_subparsers(metavar="ACTION", required=True).add_parser("check", help=about, description=about)
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    check = actions.add_parser("check", help=about, description=about)
+    export.add_arguments(actions.add_parser("export", help=export.SUMMARY, description=export.SUMMARY))
     check.add_argument("task", choices=TASKS)
     check.add_argument("file", type=Path, nargs="?", help="JSONL, CSV, Parquet or a folder (default: our own set)")
     check.add_argument("--data", type=Path, metavar="FILE", help="the same, as the other commands name it")

@@ -52,7 +52,7 @@ def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
         parser.add_argument("--show-packet", action="store_true", help="print the packet, and plan nothing")
     for name in filter(_FLAGS.__contains__, task.further_inputs):
         parser.add_argument(f"--{name.replace('_', '-')}", **_FLAGS[name])
-    if "history" in (task.text_field, *task.further_inputs):
+    if task.takes_history:
         parser.add_argument(
             "--history", metavar="FILE", help="earlier {role, content} messages: a JSON file, JSON text, or - for stdin"
         )
@@ -88,7 +88,7 @@ def request_fields(task: Task, options: argparse.Namespace) -> dict[str, Any]:
         fields["history"] = [*_read_list("history", options.history, "messages"), *options.turns]
     if task.text_field == "history":
         fields["history"] += [] if options.newest is None else [_turn("user", options.newest)]
-        if not fields["history"] and options.history is None:
+        if not fields["history"] and options.history is None and options.user_id is None:
             raise DataError("history: give the user's turn, or --history")
         fields["notes"] = _read_list("notes", options.notes)
     if task.text_field == "text" and (options.file is not None or options.text == "-"):

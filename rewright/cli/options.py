@@ -51,6 +51,14 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-v", "--verbose", action="count", default=0, help="log each status; twice, the texts too")
 
 
+def add_store_options(parser: argparse.ArgumentParser, *, keeps: bool = True) -> "argparse._ArgumentGroup":
+    group = parser.add_argument_group("conversation store")
+    group.add_argument("--store", metavar="FILE|URL", help="a SQLite file or a postgresql:// URL (REWRIGHT_STORE)")
+    if keeps:
+        group.add_argument("--keep", metavar="KINDS", help="results to keep there: pairs, reasoning (default: none)")
+    return group
+
+
 def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache: bool = True) -> "Rewright":
     from rewright.api import Rewright
     from rewright.runtime.artifacts import task_of
@@ -59,6 +67,5 @@ def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache
     with fetched(options.artifact) as artifact:
         if task and (own_task := task_of(artifact)) not in (None, task):
             raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
-        return Rewright(
-            options.model, api_base=options.api_base, timeout=options.timeout, artifact=artifact, cache=cache
-        )
+        chosen = {name: getattr(options, name, None) for name in ("api_base", "timeout", "store", "keep")}
+        return Rewright(options.model, artifact=artifact, cache=cache, **chosen)

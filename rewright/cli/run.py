@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from rewright.cli.batches import in_order
-from rewright.cli.options import EXIT_INVALID_INPUT, add_model_options, count, rewright_from
+from rewright.cli.options import EXIT_INVALID_INPUT, add_model_options, add_store_options, count, rewright_from
 from rewright.data.text import DataError, bounded_lines, decoded, open_file, parse_json
 from rewright.runtime.tasks import TASKS
 
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--batch", type=count, metavar="N", help=f"requests at once (default: {FAST_BATCH} on a fast model, else 1)"
     )
+    add_store_options(parser)
     add_model_options(parser)
     parser.set_defaults(handle=handle)
 
@@ -46,12 +47,16 @@ def handle(options: argparse.Namespace) -> int:
     at_once, status = options.batch or (FAST_BATCH if pipeline.model.student else 1), 0
     for answer in in_order(partial(_answer, rewright, options.task), _lines(file), at_once):
         status = EXIT_INVALID_INPUT if "error" in answer else status
-        print(json.dumps(answer, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED), flush=True)
+        print(as_line(answer), flush=True)
     return status
 
 
 # JSON allows these raw, but many readers would end the line there.
 _LINE_BREAKS_ESCAPED = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def as_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED)
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[str, _Line]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rewright.cli.clarify import as_text, ask_which
 from rewright.cli.inputs import add_flags, request_fields
-from rewright.cli.options import add_model_options, rewright_from
+from rewright.cli.options import add_model_options, add_store_options, rewright_from
 from rewright.cli.reasoning import add_style_flag, show_with_reasoning
 from rewright.data.text import DataError
 from rewright.runtime.tasks import Task
@@ -18,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser, task: Task) -> None:
     if "thinking" in task.further_inputs:
         add_style_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the whole result, with its meta")
+    store = add_store_options(parser)
+    store.add_argument("--user-id", metavar="ID", help="with --session-id: whose stored turns are the history")
+    store.add_argument("--session-id", metavar="ID")
     add_model_options(parser)
     parser.set_defaults(handle=partial(handle, task))
 
@@ -34,9 +37,10 @@ def handle(task: Task, options: argparse.Namespace) -> int:
             print(packet.model_dump_json(indent=2, exclude_defaults=True) if packet else "{}")
             return 0
         rewright = rewright_from(options, task.name)
-        result: Any = rewright.run(task.name, dict(request))
+        fields = dict(request) | {"user_id": options.user_id, "session_id": options.session_id}
+        result: Any = rewright.run(task.name, fields)
         while not options.json and (picked := ask_which(result)):
-            result = rewright.run(task.name, dict(request) | {task.text_field: picked})
+            result = rewright.run(task.name, fields | {task.text_field: picked})
     except ValidationError as error:
         raise DataError(describe_invalid(error)) from None
 
@@ -63,5 +67,5 @@ def _show(task: Task, result: Any) -> None:
 
 
 def _show_status(result: Any) -> None:
-    if result.meta.status not in ("ok", "unchanged"):
+    if result.meta.status not in ("ok", "unchanged") or result.meta.history == "unavailable":
         print(f"{result.meta.status}: {result.meta.reason}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""A GGUF model run in this process by llama.cpp, as a DSPy engine."""
+"""A GGUF model run by llama.cpp, as a DSPy engine."""
 
 import asyncio
 import secrets
@@ -12,13 +12,10 @@ import dspy
 from dspy.lm15 import Request, Response, response_from_openai_chat
 
 from rewright.runtime import settings
-from rewright.runtime.errors import SetupError
+from rewright.runtime.models import llama_server
 from rewright.runtime.models.prefix_cache import PrefixCache
 
-CONTEXT_TOKENS = 8_192
 DEFAULT_REPLY_TOKENS = 512
-# The reply is guessed ahead from the prompt. A step then has four tokens, which is what the CPU kernels take at once.
-TOKENS_TO_MATCH, GUESSED_TOKENS = 2, 3
 # llama.cpp reads "<|im_end|>" in a prompt as the end of a turn. With a word joiner inside, it stays text.
 CONTROL_OPENING, DEFUSED_OPENING = "<|", "<\u2060|"
 
@@ -42,7 +39,8 @@ class EmbeddedEngine:
         key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(self._path, key) if self._keep_prefixes else None
         self._server: Any = None  # Frees the weights before they are loaded again.
-        self._server = _load(self._path, key, self._prefixes.folder if self._prefixes else None, guess_ahead)
+        load = llama_server.OwnProcess if settings.engine_has_own_process() else llama_server.in_process
+        self._server = load(self._path, key, self._prefixes.folder if self._prefixes else None, guess_ahead)
         self.address: str = self._server.listening_address
         self._guesses_ahead = guess_ahead
 
@@ -67,6 +65,8 @@ class EmbeddedEngine:
             # llama.cpp reports no probability for a guessed token, and cannot stop guessing for one request.
             if config.logprobs is not None and self._guesses_ahead:
                 self._start(guess_ahead=False)
+            elif self._server is None or getattr(self._server, "has_ended", False):
+                self._start(guess_ahead=self._guesses_ahead)
             if self._prefixes:
                 self._prefixes.prepare(self._server, messages[:-1])
             reply = self._server.handle_chat_completions(body)
@@ -106,36 +106,6 @@ def in_process_lm(name: str, engine: Any, at_once: int = 1) -> dspy.LM:
 def embedded_lm(path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None) -> dspy.LM:
     """Load a GGUF file as a `dspy.LM`."""
     return in_process_lm(path.name, EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts))
-
-
-def _load(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bool) -> Any:
-    import xllamacpp
-
-    options = xllamacpp.CommonParams()
-    options.model.path = str(path)
-    options.n_ctx = CONTEXT_TOKENS
-    options.n_parallel = 1
-    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = settings.threads()
-    # The weights are repacked for the CPU as they load; mapping the file too would hold them twice.
-    options.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    # On a CPU, flash attention is the slower one for a few tokens after a long prefix.
-    options.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    if guess_ahead:
-        options.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-        options.speculative.ngram_simple.size_n = TOKENS_TO_MATCH
-        options.speculative.ngram_simple.size_m = GUESSED_TOKENS
-    options.cache_ram_mib = 0
-    options.warmup = False
-    options.verbosity = -1
-    # The engine always listens on a loopback port. The key keeps other programs out.
-    options.api_keys = [key]
-    options.ui = False
-    if prefix_folder:
-        options.slot_save_path = f"{prefix_folder}/"
-    try:
-        return xllamacpp.Server(options)
-    except RuntimeError as error:
-        raise SetupError(f"cannot load {path}: it is damaged, or not a model that llama.cpp knows") from error
 
 
 def _chat_messages(request: Request) -> list[dict[str, str]]:

@@ -1,0 +1,1 @@
+"""The conversation store. It needs the `store` extra, so import its modules late."""

@@ -1,0 +1,179 @@
+"""Users' turns, and what else is kept of them. Every query about a user is bound to that user's id."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from rewright.runtime.background import in_thread
+from rewright.runtime.errors import ConflictError, UnknownResultError
+from rewright.runtime.settings import store_address
+from rewright.runtime.store import schema
+from rewright.runtime.store.database import LONG_JOB_SECONDS, Database
+from rewright.signatures.assistant import Clarification
+from rewright.signatures.common import Turn
+from rewright.signatures.conversation import (
+    RECALLED_TURNS,
+    Caller,
+    Deleted,
+    KeptResult,
+    NewTurns,
+    Owner,
+    Page,
+    Session,
+    StoredTurn,
+)
+
+Messages = Sequence[Mapping[str, Any] | Turn]
+Who = Session | Owner | Caller
+ROWS_PER_PAGE = 100
+
+
+class ConversationStore:
+    """Make one, and share it between threads and coroutines. `Rewright(...).store` is one.
+
+    `address` is a SQLite file's path, or a `sqlite:///` or `postgresql://` URL. It defaults to `REWRIGHT_STORE`, and
+    then to a file in the user's data folder. A method raises `StoreError` if the database cannot be used.
+    """
+
+    def __init__(self, address: str | Path | None = None) -> None:
+        self.database = Database(store_address(address))
+
+    def append(
+        self,
+        user_id: str | int,
+        session_id: str | int,
+        turns: Messages | None = None,
+        *,
+        result_summary: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> list[StoredTurn]:
+        """Add turns to a session, all or none. When this returns, they are on disk."""
+        fields = {"turns": turns, "result_summary": result_summary, "idempotency_key": idempotency_key}
+        new = NewTurns.model_validate({"user_id": user_id, "session_id": session_id} | fields)
+        return self.database.write(new.user_id, lambda connection: _append(connection, new))
+
+    async def aappend(
+        self,
+        user_id: str | int,
+        session_id: str | int,
+        turns: Messages | None = None,
+        *,
+        result_summary: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> list[StoredTurn]:
+        """The async twin of `append`."""
+        append = partial(self.append, result_summary=result_summary, idempotency_key=idempotency_key)
+        return await in_thread(lambda: append(user_id, session_id, turns))
+
+    def history(
+        self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
+    ) -> list[StoredTurn]:
+        """A session's newest turns, oldest first. For the page before, give the first one's `id` as `before`."""
+        page = Page.model_validate({"user_id": user_id, "session_id": session_id, "limit": limit, "before": before})
+        return list(map(StoredTurn.model_validate, self._newest(schema.turns, page)))
+
+    async def ahistory(
+        self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
+    ) -> list[StoredTurn]:
+        """The async twin of `history`."""
+        return await in_thread(lambda: self.history(user_id, session_id, limit=limit, before=before))
+
+    def delete(self, user_id: str | int, session_id: str | int | None = None) -> Deleted:
+        """Delete all that is kept of a user, or of one of their sessions."""
+        owner = Owner.model_validate({"user_id": user_id, "session_id": session_id})
+
+        def delete(connection: sa.Connection) -> dict[str, int]:
+            tables = {name: getattr(schema, name) for name in Deleted.model_fields}
+            return {
+                name: connection.execute(one.delete().where(_of(one, owner))).rowcount for name, one in tables.items()
+            }
+
+        counts = self.database.write(owner.user_id, delete, LONG_JOB_SECONDS)
+        self.database.erase_deleted()
+        return Deleted(**counts)
+
+    async def adelete(self, user_id: str | int, session_id: str | int | None = None) -> Deleted:
+        """The async twin of `delete`."""
+        return await in_thread(lambda: self.delete(user_id, session_id))
+
+    def results(
+        self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
+    ) -> list[KeptResult]:
+        """A session's newest kept results, oldest first."""
+        page = Page.model_validate({"user_id": user_id, "session_id": session_id, "limit": limit, "before": before})
+        return list(map(KeptResult.model_validate, self._newest(schema.results, page)))
+
+    def result(self, result_id: str, user_id: str | None) -> KeptResult:
+        query = schema.results.select().filter_by(result_id=result_id, user_id=user_id)
+        if found := self._rows(query):
+            return KeptResult.model_validate(found[0])
+        raise UnknownResultError("result_id: no such result is kept for this user_id")
+
+    def add(self, table: str, caller: Caller, **fields: Any) -> int:
+        """Keep a row of `results` or `corrections`, and return its id."""
+        into = getattr(schema, table)
+        insert = into.insert().values(**_ids(caller), **fields).returning(into.c.id)
+        return int(self.database.write(caller.user_id, lambda connection: connection.execute(insert).scalar_one()))
+
+    def all_of(self, table: str, task: str) -> Iterator[dict[str, Any]]:
+        """Every user's `results` or `corrections` for a task, oldest first."""
+        rows, last = getattr(schema, table), 0
+        query = rows.select().filter_by(task=task).order_by(rows.c.id).limit(ROWS_PER_PAGE)
+        while page := self._rows(query.where(rows.c.id > last), seconds=LONG_JOB_SECONDS):
+            yield from page
+            last = page[-1]["id"]
+
+    def open_question(self, session: Session) -> Clarification | None:
+        found = self._rows(schema.clarifications.select().where(_of(schema.clarifications, session)))
+        return Clarification.model_validate(found[0]["question"]) if found else None
+
+    def conclude(self, session: Session, outcome: Clarification | str) -> None:
+        """Close any open question, and keep a new one or else the user's settled turn."""
+
+        def conclude(connection: sa.Connection) -> None:
+            connection.execute(schema.clarifications.delete().where(_of(schema.clarifications, session)))
+            if isinstance(outcome, str):
+                connection.execute(schema.turns.insert().values(**_ids(session), role="user", content=outcome))
+            else:
+                question = outcome.model_dump(mode="json")
+                connection.execute(schema.clarifications.insert().values(**_ids(session), question=question))
+
+        self.database.write(session.user_id, conclude)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _newest(self, table: sa.Table, page: Page) -> list[dict[str, Any]]:
+        query = table.select().where(_of(table, page)).order_by(table.c.id.desc()).limit(page.limit)
+        return self._rows(query if page.before is None else query.where(table.c.id < page.before))[::-1]
+
+    def _rows(self, query: sa.Executable, **patience: float) -> list[dict[str, Any]]:
+        return self.database.read(lambda at: [dict(row) for row in at.execute(query).mappings()], **patience)
+
+
+def _ids(who: Who) -> dict[str, str | None]:
+    return {"user_id": who.user_id, "session_id": who.session_id}
+
+
+def _of(table: sa.Table, who: Session | Owner) -> sa.ColumnElement[bool]:
+    of_user = table.c.user_id == who.user_id
+    return of_user if who.session_id is None else of_user & (table.c.session_id == who.session_id)
+
+
+def _append(connection: sa.Connection, new: NewTurns) -> list[StoredTurn]:
+    turns, said = schema.turns, [(turn.role, turn.content) for turn in new.in_order]
+    earlier = turns.select().where(_of(turns, new)).filter_by(idempotency_key=new.idempotency_key)
+    rows = connection.execute(earlier).mappings().all() if new.idempotency_key else []
+    if not rows:
+        shared = _ids(new) | {"idempotency_key": new.idempotency_key}
+        insert = turns.insert().returning(turns, sort_by_parameter_order=True)
+        rows = (
+            connection.execute(insert, [shared | {"role": by, "content": text} for by, text in said]).mappings().all()
+        )
+    stored = sorted((StoredTurn.model_validate(dict(row)) for row in rows), key=lambda turn: turn.id)
+    if [(turn.role, turn.content) for turn in stored] != said:
+        raise ConflictError("idempotency_key: this session has other turns under that key")
+    return stored

@@ -1,0 +1,107 @@
+"""Reads and writes that end in time, whatever the database does."""
+
+import logging
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from rewright.runtime.background import in_background
+from rewright.runtime.errors import SetupError, StoreError
+from rewright.runtime.store import migrations
+from rewright.runtime.store.engines import engine_for
+
+logger = logging.getLogger(__name__)
+
+READ_SECONDS, WRITE_SECONDS, LONG_JOB_SECONDS = 2.0, 5.0, 60.0
+REST_SECONDS = 5.0
+"""After a timeout, calls fail at once for this long, so that a stuck database does not slow every turn."""
+_LOCK_SPACE = 0x52575254
+"""Keeps our advisory locks apart from those of other programs in the same PostgreSQL database."""
+
+Value = TypeVar("Value")
+Work = Callable[[sa.Connection], Value]
+
+
+class Database:
+    def __init__(self, address: str | Path) -> None:
+        self._engine = engine_for(address)
+        self.is_sqlite = self._engine.dialect.name == "sqlite"
+        url = self._engine.url
+        self.name = str(url.database) if self.is_sqlite else f"postgresql://{url.host or ''}/{url.database or ''}"
+        self._is_migrated = False
+        self._resting_until = {"read": 0.0, "write": 0.0}
+        # SQLite's own wait is a sleep and another try, in which one writer among many can starve.
+        self._one_writer = threading.Lock() if self.is_sqlite else nullcontext()
+
+    def open(self) -> None:
+        """Connect and migrate now. An unusable file is a `SetupError`: unlike a server, it will not come back."""
+        try:
+            self._within(LONG_JOB_SECONDS if self.is_sqlite else WRITE_SECONDS, "read", lambda: None)
+        except StoreError as error:
+            if self.is_sqlite:
+                raise SetupError(str(error)) from None
+            raise
+
+    def read(self, work: Work[Value], seconds: float = READ_SECONDS) -> Value:
+        def connected() -> Value:
+            with self._engine.connect() as connection:
+                return work(connection)
+
+        return self._within(seconds, "read", connected)
+
+    def write(self, user_id: str | None, work: Work[Value], seconds: float = WRITE_SECONDS) -> Value:
+        """In one transaction, and one at a time for each user. It returns once the database has it on disk."""
+
+        def committed() -> Value:
+            with self._transaction(user_id or "") as connection:
+                return work(connection)
+
+        return self._within(seconds, "write", committed)
+
+    def erase_deleted(self) -> None:
+        """Deleted text would stay in SQLite's log until that is next overwritten."""
+        if self.is_sqlite:
+            self.read(lambda at: at.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all(), LONG_JOB_SECONDS)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, lock: str) -> Iterator[sa.Connection]:
+        with self._one_writer, self._engine.connect().execution_options(writes=True) as connection, connection.begin():
+            if not self.is_sqlite:
+                keys = (sa.cast(key, sa.Integer) for key in (_LOCK_SPACE, zlib.crc32(lock.encode()) >> 1))
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(*keys)))
+            yield connection
+
+    def _migrate(self) -> None:
+        with self._engine.connect() as connection:
+            is_current = migrations.is_current(connection)
+        if not is_current:
+            with self._transaction("") as connection:
+                migrations.migrate(connection)
+        self._is_migrated = True
+
+    def _within(self, seconds: float, kind: str, work: Callable[[], Value]) -> Value:
+        def migrated_first() -> Value:
+            if not self._is_migrated:
+                self._migrate()
+            return work()
+
+        if time.monotonic() < self._resting_until[kind]:
+            raise StoreError(f"the store {self.name} did not answer a moment ago")
+        try:
+            return in_background(migrated_first).result(seconds)
+        except TimeoutError:
+            self._resting_until |= dict.fromkeys({kind, "write"}, time.monotonic() + REST_SECONDS)
+            raise StoreError(f"the store {self.name} did not answer in {seconds:g} s") from None
+        except (sa.exc.SQLAlchemyError, OSError) as error:
+            # Further lines may quote a user's text.
+            cause = str(getattr(error, "orig", error)).partition("\n")[0][:300]
+            raise StoreError(f"the store {self.name} cannot be used: {cause}") from None
