@@ -3,14 +3,26 @@ VENV := .venv
 BIN := $(VENV)/bin
 ALL_TASKS := expand search analyze plan answer notes entities relations
 PACKAGES := artifacts data optimize programs runtime signatures
+RESEARCHER := .venv-researcher
+CLIENTS := examples/clients
 
-.PHONY: demo test lint gate install-check artifacts baselines always
+.PHONY: demo playground test test-set-up programs lint gate install-check artifacts baselines always
 
 demo: $(VENV)/.installed-to-run
 	$(BIN)/python examples/demo.py $(TASKS)
 
-test: $(VENV)/.installed
+playground: $(VENV)/.installed-to-run
+	$(BIN)/rewright serve
+
+test: test-set-up
 	$(BIN)/pytest
+	$(RESEARCHER)/bin/pytest tests/integrations/test_gpt_researcher.py
+
+test-set-up: $(VENV)/.installed $(RESEARCHER)/.installed programs
+
+programs:
+	bash tests/install-programs
+	if command -v npm >/dev/null && [ ! -d $(CLIENTS)/node_modules ]; then npm ci --silent --prefix $(CLIENTS); fi
 
 # The folders form one package only once installed, so mypy and the import check read a copy laid out that way.
 lint: $(VENV)/.installed
@@ -49,9 +61,16 @@ baselines: $(VENV)/.installed
 install-check: $(VENV)/.installed
 	PYTHON=$(abspath $(BIN)/python) bash .ci/install-check
 
+# GPT Researcher holds NumPy back, and brings LiteLLM, with which DSPy behaves otherwise.
+$(RESEARCHER)/.installed: pyproject.toml constraints-researcher.txt | $(VENV)/.installed
+	$(PYTHON) -m venv $(RESEARCHER)
+	$(RESEARCHER)/bin/pip install --quiet --no-compile --constraint constraints-researcher.txt \
+		--editable '.[gpt-researcher]' hypothesis pytest
+	touch $@
+
 $(VENV)/.installed-to-run: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[serve]'
 	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt

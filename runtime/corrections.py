@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 def store_correction(memory: Memory, correction: Correction) -> dict[str, Any]:
     """Return the example that the correction makes."""
     caller: Caller = correction
+    if correction.task not in (None, *TASKS):
+        raise invalid_field("task", f"must be one of {', '.join(TASKS)}")
     if correction.request is None:
         kept = memory.store().result(str(correction.result_id), correction.user_id)
         if correction.task not in (None, kept.task):

@@ -1,7 +1,7 @@
 """What goes into the conversation store, and what comes out."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from rewright.signatures.common import Document, History, Request, Turn, json_text
+from rewright.signatures.common import Document, History, Name, Request, Turn, json_text
 
 MOST_TURN_CHARACTERS = 100_000
 MOST_TURNS_AT_ONCE = 1_000
@@ -125,7 +125,7 @@ class Deleted(BaseModel):
 class Correction(Request, Caller):
     """What a result should have been. Name the result by its `result_id`, or give its `task` and `request` again."""
 
-    task: Literal["expand", "search", "analyze", "plan", "answer", "notes", "entities", "relations"] | None = None
+    task: Name | None = None
     request: dict[str, JsonValue] | None = None
     result_id: Id | None = Field(default=None, description="From the `meta` of a result that was kept.")
     corrected: dict[str, JsonValue] | str | list[JsonValue] = Field(

@@ -1,11 +1,17 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
+import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 
 import pytest
+import requests
 from hypothesis import HealthCheck, settings
 
 from rewright import Rewright
@@ -14,6 +20,9 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=100, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# It cannot share an environment with the other tests' packages, so `make test` runs it in one of its own.
+collect_ignore = [] if find_spec("gpt_researcher") else ["integrations/test_gpt_researcher.py"]
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +34,8 @@ def own_environment(request, monkeypatch, tmp_path):
         if name.startswith(("REWRIGHT_", "OPENAI_", "ANTHROPIC_", "LITELLM_")) and not kept:
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_PROXY", f"127.0.0.1,{os.environ.get('NO_PROXY', '')}")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("REWRIGHT_STORE", str(tmp_path / "history.db"))
     if not real_model:
         monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -120,3 +131,81 @@ def command(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that is no Python package. Without it a test is skipped, or in CI fails."""
+
+    def find(*names):
+        if found := next(filter(None, map(shutil.which, names)), None):
+            return found
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        return stop(f"{names[0]} is not installed; `make programs` installs it")
+
+    return find
+
+
+@pytest.fixture
+def eventually():
+    def wait(condition):
+        for _ in range(6_000):
+            if found := condition():
+                return found
+            time.sleep(0.02)
+        pytest.fail("it never came about")
+
+    return wait
+
+
+class Service:
+    """A real `rewright serve`."""
+
+    def __init__(self, arguments, log):
+        self.log_file = log
+        with log.open("wb") as file:
+            line = [sys.executable, "-m", "rewright", "serve", "--port", "0", *map(str, arguments)]
+            self.process = subprocess.Popen(line, stderr=file, cwd=log.parent)
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+    @property
+    def url(self):
+        assert self.process.poll() is None, self.log
+        return (found := re.search(r"is at http://\S+:(\d+)\n", self.log)) and f"http://127.0.0.1:{found[1]}"
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=120, **options)
+
+    def post(self, path, body=None, **options):
+        return requests.post(self.url + path, json=body, timeout=120, **options)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture
+def serve(tmp_path, eventually):
+    """Starts the service, and waits until it is ready."""
+    with ExitStack() as running:
+
+        def start(*arguments):
+            service = Service(arguments, tmp_path / f"serve-{time.monotonic_ns()}.log")
+            running.callback(service.kill)
+            eventually(lambda: service.url and service.get("/readyz").ok)
+            return service
+
+        yield start
+
+
+@pytest.fixture
+def client(rewright):
+    from fastapi.testclient import TestClient
+
+    from rewright.service import create_app
+
+    with TestClient(create_app(rewright)) as started:
+        yield started

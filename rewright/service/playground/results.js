@@ -8,7 +8,9 @@ const list = (title, items, tag = "ul") =>
   titled(title, items.length ? element(tag, {}, items.map((item) => element("li", { dir: "auto" }, item))) : quiet("None"));
 
 function rewrite(before, after) {
-  const runs = wordDiff(before, after).map(({ kind, text }) => (kind === "same" ? text : element(kind, {}, text)));
+  const runs = wordDiff(before, after).flatMap(({ kind, text }) =>
+    kind === "same" ? text : [element(kind, {}, text.trimEnd()), text.slice(text.trimEnd().length)],
+  );
   const changes = before === after ? [] : titled("What changed", paragraph("diff", runs));
   return [...titled("Rewritten", paragraph("output", after)), ...changes];
 }
