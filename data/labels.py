@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from rewright.signatures.analyze import Category, Complexity, Intent
-from rewright.signatures.common import Text, Texts, any_letter_case, null_as_empty
+from rewright.signatures.common import Items, Text, Texts, any_letter_case, null_as_empty
 from rewright.signatures.notes import Addition, NoteId
 
 
@@ -51,7 +51,7 @@ class ElementLabel(BaseModel):
 
 class PlanLabels(Labels):
     queries: Texts = []
-    elements: Annotated[list[ElementLabel], BeforeValidator(null_as_empty)] = []
+    elements: Annotated[Items[ElementLabel], BeforeValidator(null_as_empty)] = []
 
 
 class AnswerLabels(Labels):
@@ -62,8 +62,8 @@ class AnswerLabels(Labels):
 
 
 class NotesLabels(Labels):
-    additions: Annotated[list[Addition], BeforeValidator(null_as_empty)] = []
-    removals: Annotated[list[NoteId], BeforeValidator(null_as_empty)] = []
+    additions: Annotated[Items[Addition], BeforeValidator(null_as_empty)] = []
+    removals: Annotated[Items[NoteId], BeforeValidator(null_as_empty)] = []
     must_contain: Texts = []
     must_not_contain: Texts = []
 
@@ -75,7 +75,7 @@ class EntityLabel(BaseModel):
 
 
 class EntitiesLabels(Labels):
-    entities: list[EntityLabel] = []
+    entities: Items[EntityLabel] = []
 
 
 class RelationshipLabel(BaseModel):
@@ -85,4 +85,4 @@ class RelationshipLabel(BaseModel):
 
 
 class RelationsLabels(Labels):
-    relationships: list[RelationshipLabel] = []
+    relationships: Items[RelationshipLabel] = []

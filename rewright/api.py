@@ -15,6 +15,8 @@ from rewright.runtime import settings
 from rewright.runtime.artifacts import artifact_for, is_shipped
 from rewright.runtime.background import in_thread
 from rewright.runtime.corrections import store_correction
+from rewright.runtime.errors import SetupError
+from rewright.runtime.failures import reason_for
 from rewright.runtime.memory import Memory
 from rewright.runtime.models.routes import Routes
 from rewright.runtime.pipeline import Pipeline
@@ -102,8 +104,11 @@ class Rewright:
             old = self._pipelines
             changed = {name: new for name, new in self._new_pipelines().items() if new.artifact != old[name].artifact}
             for name, pipeline in changed.items():
-                if old[name].model.loaded:
-                    pipeline.warm_up()
+                try:
+                    if old[name].model.loaded:
+                        pipeline.warm_up()
+                except dspy.LMError as error:
+                    raise SetupError(f"the new artifact for {name} cannot be used: {reason_for(error)}") from None
             self._pipelines = old | changed
         return list(changed)
 

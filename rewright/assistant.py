@@ -6,6 +6,7 @@ outcome = await assistant.choose("2", "user-1", "chat-1")
 """
 
 import logging
+import re
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -18,7 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 from rewright.api import Rewright
 from rewright.data.profiles import name_or_profile
 from rewright.runtime.background import in_thread
-from rewright.runtime.errors import SetupError, StoreError
+from rewright.runtime.errors import ConflictError, SetupError, StoreError
 from rewright.runtime.memory import NO_HISTORY
 from rewright.signatures.analyze import AnalyzeResult, ClarificationOption, Domain
 from rewright.signatures.assistant import Ask, Choice, Clarification, Outcome
@@ -67,6 +68,8 @@ class _Turn:
         self._rewright, self._store = rewright, rewright.store
         self._timings: dict[str, float] = {}
         self._warnings: list[str] = []
+        self._answers: str | None = None
+        self._last_turn: int | None = None
 
     async def taken(self, steps: Callable[["_Turn"], Awaitable[Outcome]]) -> Outcome:
         with self._timed("total"):
@@ -74,16 +77,15 @@ class _Turn:
                 outcome = await steps(self)
             except ValidationError as error:
                 outcome = Outcome(status="error", reason=describe_invalid(error))
-            except SetupError as error:
+            except (ConflictError, SetupError) as error:
                 outcome = Outcome(status="error", reason=str(error))
         outcome.timings_ms, outcome.warnings = self._timings, self._warnings
         return outcome
 
     async def ask(self, asked: Ask) -> Outcome:
-        waiting, typed = await self._open_question(asked), _plain(asked.query)
-        for option in waiting.options if waiting else ():
-            if waiting and typed in map(_plain, (option.option_id, option.label, option.example_query)):
-                return await self._analyzed(asked, option, waiting.domain)
+        waiting = await self._open_question(asked)
+        if waiting and (option_id := _typed_choice(asked.query, waiting)):
+            return await self._chosen(asked, waiting, option_id)
         return await self._analyzed(asked, asked.query, asked.domain)
 
     async def choose(self, choice: Choice) -> Outcome:
@@ -92,11 +94,15 @@ class _Turn:
             cause = "the conversation store is unavailable" if self._warnings else "this session has no open question"
             return Outcome(status="error", reason=f"{cause}; ask the option's example_query instead")
         if choice.clarification_id not in (None, waiting.clarification_id):
-            return Outcome(status="error", reason="clarification_id: a newer question has replaced that one")
+            return Outcome(status="error", reason="clarification_id: that question is no longer open")
+        return await self._chosen(choice, waiting, choice.option_id)
+
+    async def _chosen(self, session: Session, waiting: Clarification, option_id: str) -> Outcome:
         options = {option.option_id: option for option in waiting.options}
-        if choice.option_id not in options:
-            return Outcome(status="error", reason=f"option_id: must be one of {', '.join(options)}")
-        return await self._analyzed(choice, options[choice.option_id], waiting.domain)
+        if option_id not in options:
+            return Outcome(status="error", reason=f"the option must be one of {', '.join(options)}")
+        self._answers = waiting.clarification_id
+        return await self._analyzed(session, options[option_id], waiting.domain)
 
     async def _open_question(self, session: Session) -> Clarification | None:
         with self._timed("history"), self._without_the_store("any open question could not be read"):
@@ -109,6 +115,7 @@ class _Turn:
         fields |= {"user_id": session.user_id, "session_id": session.session_id}
         with self._timed("history"):
             recalled = await in_thread(lambda: memory.recall(pipeline, fields))
+            self._last_turn = recalled.last_turn
             self._warnings += [NO_HISTORY] if recalled.history == "unavailable" else []
         with self._timed("analyze"):
             analysis = cast(AnalyzeResult, await pipeline.arun(recalled.fields))
@@ -117,8 +124,9 @@ class _Turn:
                 chosen.meta = analysis.meta.model_copy(update=chosen.meta.model_dump(include={"status", "reason"}))
                 analysis = cast(AnalyzeResult, chosen)
         with self._timed("save"):
+            outcome = await self._concluded(session, analysis, domain)
             await in_thread(lambda: memory.keep(pipeline.task, recalled, analysis))
-            return await self._concluded(session, analysis, domain)
+        return outcome
 
     async def _concluded(self, session: Session, analysis: AnalyzeResult, domain: Any) -> Outcome:
         outcome = Outcome(status="ready", query=analysis.processed_query, analysis=analysis)
@@ -128,7 +136,9 @@ class _Turn:
             outcome.status, outcome.reason = "clarification_needed", analysis.clarification_needed_reason
             outcome.options, outcome.clarification_id = options, to_keep.clarification_id
         with self._without_the_store("this turn may not have been stored"):
-            await in_thread(lambda: self._store.conclude(session, to_keep))
+            await in_thread(
+                lambda: self._store.conclude(session, to_keep, based_on=self._last_turn, answers=self._answers)
+            )
         return outcome
 
     @contextmanager
@@ -146,6 +156,14 @@ class _Turn:
         except StoreError as error:
             logger.warning("%s: %s", consequence.capitalize(), error)
             self._warnings.append(f"the conversation store is unavailable, so {consequence}")
+
+
+def _typed_choice(text: str, waiting: Clarification) -> str | None:
+    if number := re.fullmatch(r"(?:option|number)? ?#?([0-9]{1,2})\)?", typed := _plain(text)):
+        return number[1]
+    return next(
+        (one.option_id for one in waiting.options if typed in map(_plain, (one.label, one.example_query))), None
+    )
 
 
 def _plain(text: str) -> str:

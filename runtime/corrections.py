@@ -60,10 +60,11 @@ def _asked_again(memory: Memory, task: Task, outer: Caller, given: Mapping[str, 
         inner, fields = Caller.model_validate(given), without_caller(given)
         if inner.user_id and outer.user_id and (inner.user_id, inner.session_id) != (outer.user_id, outer.session_id):
             raise invalid_field("user_id", "the correction names another user or session")
-        if wants_stored_history(task, inner, fields):
-            earlier = _before(memory.turns_of(inner), fields.get(task.text_field))
+        caller = inner if inner.user_id else outer
+        if wants_stored_history(task, inner if "history" in fields else caller, fields):
+            earlier = _before(memory.turns_of(caller)[0], fields.get(task.text_field))
             fields["history"] = newest_that_fit(earlier, MAX_REQUEST_BYTES - json_size(fields))
-        return inner if inner.user_id else outer, as_kept(task, fields)
+        return caller, as_kept(task, fields)
     except ValidationError as error:
         raise within_field("request", error) from None
 

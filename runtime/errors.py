@@ -10,7 +10,7 @@ class StoreError(Exception):
 
 
 class ConflictError(ValueError):
-    """An idempotency key was used before, for other turns."""
+    """A write does not fit what the store holds, such as other turns under its idempotency key."""
 
 
 class UnknownResultError(LookupError):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from rewright.programs.history import newest_that_fit, spoken, window
 from rewright.runtime import settings
 from rewright.runtime.background import in_thread
-from rewright.runtime.errors import SetupError, StoreError
+from rewright.runtime.errors import ConflictError, SetupError, StoreError
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import MAX_REQUEST_BYTES, Result, Turn, json_size
@@ -35,6 +35,7 @@ class Recalled:
     caller: Caller
     fields: dict[str, Any]
     history: Literal["stored", "unavailable"] | None = None
+    last_turn: int | None = None
     seconds: float = 0
 
 
@@ -79,7 +80,8 @@ class Memory:
         turns: Sequence[Turn] = []
         try:
             if not pipeline.disabled:
-                turns, recalled.history = self.turns_of(recalled.caller), "stored"
+                turns, recalled.last_turn = self.turns_of(recalled.caller)
+                recalled.history = "stored"
         except StoreError as error:
             logger.warning("No history was used: %s", error)
             recalled.history = "unavailable"
@@ -90,9 +92,11 @@ class Memory:
         recalled.seconds = time.perf_counter() - started
         return recalled
 
-    def turns_of(self, caller: Caller) -> list[Turn]:
+    def turns_of(self, caller: Caller) -> tuple[list[Turn], int | None]:
+        """What was said in a session, and the id of its newest turn."""
         stored = self.store().history(str(caller.user_id), str(caller.session_id))
-        return [Turn.model_construct(role=turn.role, content=turn.content) for turn in spoken(stored)]
+        said = [Turn.model_construct(role=turn.role, content=turn.content) for turn in spoken(stored)]
+        return said, stored[-1].id if stored else None
 
     def keep(self, task: Task, recalled: Recalled, result: Result) -> Result:
         """Say in the result's `meta` what the store did for it."""
@@ -102,10 +106,11 @@ class Memory:
             meta.reason = "; ".join(filter(None, [NO_HISTORY, meta.reason]))
         if self._keeps(task) and meta.status != "disabled":
             meta.result_id = uuid.uuid4().hex
-            row = {"request": as_kept(task, recalled.fields), "result": result.model_dump(mode="json")}
+            row: dict[str, Any] = {"task": task.name, "result_id": meta.result_id, "based_on": recalled.last_turn}
+            row |= {"request": as_kept(task, recalled.fields), "result": result.model_dump(mode="json")}
             try:
-                self.store().add("results", recalled.caller, task=task.name, result_id=meta.result_id, **row)
-            except StoreError as error:
+                self.store().add("results", recalled.caller, **row)
+            except (ConflictError, StoreError) as error:
                 logger.warning("A result was not kept: %s", error)
                 meta.result_id = None
         return result

@@ -1,5 +1,6 @@
 """`analyze`: a raw question to a data assistant in; a clean, classified question or options out."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import dspy
@@ -15,9 +16,11 @@ Complexity = Literal["simple", "medium", "complex"]
 
 def _name_or_profile(domain: Any) -> str | DomainProfile:
     """A request never names a file. The doors that take one read it, and pass the profile."""
-    if not isinstance(domain, str):
+    if domain is None:
+        return "general"
+    if isinstance(domain, Mapping | DomainProfile):
         return DomainProfile.model_validate(domain)
-    if domain.strip().lower() not in SHIPPED_DOMAINS:
+    if not isinstance(domain, str) or domain.strip().lower() not in SHIPPED_DOMAINS:
         raise ValueError(f"must be {', '.join(SHIPPED_DOMAINS)} or a domain profile")
     return domain.strip().lower()
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from rewright.signatures.analyze import AnalyzeResult, ClarificationOption, Domain
 from rewright.signatures.common import Question
@@ -30,6 +30,9 @@ class Clarification(BaseModel):
 
 
 class Outcome(BaseModel):
+    # Every field is always sent, and a generated client should know it.
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema.update(required=list(schema["properties"])))
+
     status: Literal["ready", "clarification_needed", "error"]
     query: str | None = Field(default=None, description="When ready: the question to run.")
     reason: str | None = Field(default=None, description="Why the user is asked, or what the error is.")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictStr, model_validator
 from pydantic_core import PydanticSerializationError, to_json
@@ -12,6 +12,7 @@ MAX_QUESTION_CHARACTERS = 8_000
 MAX_REQUEST_BYTES = 2 * 1024 * 1024
 
 Status = Literal["ok", "unchanged", "repaired", "fallback", "disabled"]
+Item = TypeVar("Item")
 
 
 def valid_unicode(text: str) -> str:
@@ -54,7 +55,9 @@ Question = Annotated[
 ]
 Document = Annotated[StrictStr, AfterValidator(valid_unicode), AfterValidator(_not_blank)]
 Name = Annotated[StrictStr, Field(max_length=200), AfterValidator(valid_unicode), AfterValidator(_not_blank)]
-Texts = Annotated[list[Text], BeforeValidator(null_as_empty)]
+Items = Annotated[list[Item], Field(fail_fast=True)]
+"""It stops at the first bad item: the errors of a million would take ten seconds and 2 GB."""
+Texts = Annotated[Items[Text], BeforeValidator(null_as_empty)]
 Today = Annotated[date | None, BeforeValidator(_iso_date)]
 
 
@@ -102,7 +105,7 @@ class Turn(BaseModel):
         return message
 
 
-History = Annotated[list[Turn], BeforeValidator(null_as_empty)]
+History = Annotated[Items[Turn], BeforeValidator(null_as_empty)]
 
 
 def json_size(value: Any) -> int:

@@ -128,7 +128,7 @@ class Correction(Request, Caller):
     task: Name | None = None
     request: dict[str, JsonValue] | None = None
     result_id: Id | None = Field(default=None, description="From the `meta` of a result that was kept.")
-    corrected: dict[str, JsonValue] | str | list[JsonValue] = Field(
+    corrected: JsonValue = Field(
         description="The result's fields as they should be, or the value of its main field alone."
     )
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, field_validator
 
-from rewright.signatures.common import Name, Question, Result, Turn, null_as_empty
+from rewright.signatures.common import Items, Name, Question, Result, Turn, null_as_empty
 from rewright.signatures.reasoning import ReasoningRequest
 
 MOST_NOTES = 2_000
@@ -31,7 +31,7 @@ class Addition(BaseModel):
 
 
 class NotesRequest(ReasoningRequest):
-    history: list[Turn]
+    history: Items[Turn]
     notes: Annotated[list[Note], BeforeValidator(null_as_empty)] = Field(default=[], max_length=MOST_NOTES)
 
     @field_validator("notes")

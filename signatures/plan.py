@@ -5,7 +5,18 @@ from typing import Annotated, Any
 import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictInt, StrictStr, model_validator
 
-from rewright.signatures.common import Name, Question, Request, Result, Text, Texts, Today, null_as_empty, valid_unicode
+from rewright.signatures.common import (
+    Items,
+    Name,
+    Question,
+    Request,
+    Result,
+    Text,
+    Texts,
+    Today,
+    null_as_empty,
+    valid_unicode,
+)
 
 MOST_QUERIES = 20
 MOST_STATUTES = 50
@@ -36,7 +47,7 @@ class ContextPacket(BaseModel):
         Field(max_length=MOST_STATUTES),
     ] = []
     our_position: Text | None = None
-    key_facts: Text | list[Text] | None = None
+    key_facts: Text | Items[Text] | None = None
 
     @model_validator(mode="after")
     def _refuse_whole_documents(self) -> "ContextPacket":

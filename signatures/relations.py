@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import dspy
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from rewright.signatures.common import Document, Name, Result, Text
+from rewright.signatures.common import Document, Items, Name, Result, Text
 from rewright.signatures.entities import Entity, Types
 from rewright.signatures.reasoning import ReasoningRequest
 
@@ -20,7 +20,7 @@ class KnownEntity(BaseModel):
     name: Name
     type: Text | None = None
     description: Text | None = None
-    aliases: list[Name] = []
+    aliases: Items[Name] = []
 
     @model_validator(mode="before")
     @classmethod

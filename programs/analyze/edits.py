@@ -23,7 +23,7 @@ class Edits:
 
     def __init__(self, question: str, text: str, conversation: Conversation, domain: Domain) -> None:
         self.rewrite = Rewrite(question, text, conversation.lines)
-        self._domain = domain
+        self._domain, self._said = domain, conversation.vocabulary
         asked, written = ({word.key: word for word in side} for side in (self.rewrite.asked, self.rewrite.written))
         lost = [word for key, word in asked.items() if key not in written]
         self.added = {key: word for key, word in written.items() if key not in asked}
@@ -75,9 +75,14 @@ class Edits:
                 continue
             typed = plain_form(word.key)
             close = get_close_matches(typed, left, 1, LEAST_LIKENESS) or [key for key in left if _shortens(typed, key)]
-            if close and _is_a_typo(word, left[close[0]]):
+            if close and _is_a_typo(word, left[close[0]]) and not self._guesses_an_acronym(word, left[close[0]]):
                 pairs[word] = left.pop(close[0])
         return pairs
+
+    def _guesses_an_acronym(self, typed: Word, right: Word) -> bool:
+        """Most short words are one letter away from some acronym, and a wrong one would become a filter."""
+        is_known = right in self._said or right.key in self._domain.terms
+        return len(right.text) > 1 and right.text.isupper() and not is_known and not set(right.key) <= set(typed.key)
 
     def _is_fixed(self, word: Word) -> bool:
         """Numbers, acronyms, in-house terms and quoted text are never corrected."""

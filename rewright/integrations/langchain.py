@@ -5,9 +5,10 @@ retriever.invoke({"input": "Where did he study?", "chat_history": messages})
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from rewright.api import Rewright
@@ -15,7 +16,7 @@ from rewright.integrations.follow_ups import as_history, astandalone, standalone
 from rewright.runtime.tasks import task_named
 from rewright.signatures.common import Result
 
-Chat = str | Mapping[str, Any] | Sequence[Any]
+Chat: TypeAlias = str | Mapping[str, Any] | Sequence[Any] | PromptValue
 
 
 def standalone_question(rewright: Rewright) -> "Runnable[Chat, str]":
@@ -64,6 +65,7 @@ def _question_and_history(chat: Chat) -> tuple[str, list[tuple[str, str]]]:
 def _said(messages: Any) -> list[tuple[str, str]]:
     if isinstance(messages, str):
         raise TypeError("the chat history must be a list of messages, not one text")
+    messages = messages.to_messages() if isinstance(messages, PromptValue) else messages
     plain = [dict(one) if hasattr(one, "role") and not isinstance(one, BaseMessage) else one for one in messages]
     return [(_role(message), str(message.text)) for message in convert_to_messages(plain)]
 

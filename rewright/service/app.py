@@ -45,6 +45,8 @@ def create_app(
         running = asyncio.create_task(upkeep.run())
         yield
         running.cancel()
+        if rewright.memory.is_in_use:
+            rewright.store.close()  # SQLite then has every turn in its one file.
 
     app: FastAPI = FastAPIOffline(
         title="Rewright",

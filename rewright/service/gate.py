@@ -57,6 +57,10 @@ class Gate:
         try:
             with self._metrics.in_flight.track_inprogress():
                 await self._pass_on(scope, receive, send_with_id)
+        except asyncio.CancelledError:
+            if status:
+                raise
+            await problem(503, "the server is stopping", {"Retry-After": "1"})(scope, receive, send_with_id)
         except Exception:
             logger.exception("The request failed.")
             if not status:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from rewright.api import Rewright
 from rewright.runtime.background import in_thread
 from rewright.runtime.errors import SetupError, StoreError
+from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 from rewright.service.metrics import Metrics
 from rewright.service.problems import documented
@@ -22,6 +23,7 @@ class Health(BaseModel):
 
 class TaskState(BaseModel):
     model: str
+    covered: bool = Field(description="If not, the model was not trained for the task, and every request falls back.")
     loaded: bool = Field(description="If not, the first request loads the model, and may download it.")
     artifact: str | None
     disabled: bool
@@ -59,10 +61,7 @@ def add_probes(router: APIRouter, upkeep: Upkeep, metrics: Metrics) -> None:
 def add_operation_routes(router: APIRouter, rewright: Rewright, upkeep: Upkeep) -> None:
     @router.get("/status", tags=["operation"], summary="each task's model and artifact, and the store")
     async def status() -> ServiceState:
-        tasks = {
-            name: TaskState(model=one.model.name, loaded=one.model.loaded, artifact=one.artifact, disabled=one.disabled)
-            for name, one in zip(TASKS, map(rewright.pipeline, TASKS), strict=True)
-        }
+        tasks = {name: _task_state(rewright.pipeline(name)) for name in TASKS}
         return ServiceState(tasks=tasks, store=await _store_state(rewright), reload_error=upkeep.reload_fault)
 
     @router.post("/reload", tags=["operation"], summary="read the artifacts again", responses=documented(409))
@@ -73,11 +72,18 @@ def add_operation_routes(router: APIRouter, rewright: Rewright, upkeep: Upkeep) 
             raise HTTPException(409, f"the artifacts stay as they were: {error}") from None
 
 
+def _task_state(pipeline: Pipeline) -> TaskState:
+    model, covered = pipeline.model, pipeline.model.covers(pipeline.task.name)
+    return TaskState(
+        model=model.name, covered=covered, loaded=model.loaded, artifact=pipeline.artifact, disabled=pipeline.disabled
+    )
+
+
 async def _store_state(rewright: Rewright) -> Literal["available", "unavailable", "unused"]:
     if not rewright.memory.is_in_use:
         return "unused"
     try:
-        await in_thread(lambda: rewright.store.database.read(lambda connection: None))
+        await in_thread(rewright.store.probe)
     except (SetupError, StoreError):
         return "unavailable"
     return "available"

@@ -41,10 +41,11 @@ def serve(app: FastAPI, listener: socket.socket, grace: float) -> bool:
         timeout_keep_alive=IDLE_CONNECTION_SECONDS,
         timeout_graceful_shutdown=max(round(grace), 1),
     )
+    server = _Server(config, app.state.upkeep)
     for stop in (signal.SIGINT, signal.SIGTERM):
         # uvicorn raises the signal again once it has stopped, which would turn a clean stop into a kill.
-        signal.signal(stop, signal.SIG_IGN)
-    _Server(config, app.state.upkeep).run([listener])
+        signal.signal(stop, server.handle_exit)
+    server.run([listener])
     return app.state.upkeep.fault is None
 
 

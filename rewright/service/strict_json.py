@@ -29,6 +29,9 @@ class StrictRoute(APIRoute):
             strict = _StrictRequest(request.scope, request.receive)
             if self.body_field and self.body_field.field_info.is_required() and not await strict.body():
                 raise HTTPException(422, "the body is empty; send a JSON object")
+            # Passed over, a `session_id` there would turn the deletion of a session into that of its user.
+            if not self.body_field and (await strict.body()).strip() not in (b"", b"{}"):
+                raise HTTPException(422, f"{request.method} takes no body; give the fields in the query")
             return await handle(strict)
 
         return handle_strictly

@@ -48,11 +48,11 @@ class Upkeep:
         self._seen = self._artifact_files()
         try:
             changed = await in_thread(self._rewright.reload)
-        except SetupError as error:
+        except Exception as error:  # Whatever it is, the watch goes on.
             logger.error("The artifacts stay as they were: %s", error)
             self._metrics.reloads.labels("refused").inc()
             self.reload_fault = str(error)
-            raise
+            raise SetupError(str(error)) from None
         logger.info("Artifacts reloaded. Changed: %s.", ", ".join(changed) or "none")
         self._metrics.reloads.labels("done").inc()
         self.reload_fault = None

@@ -11,7 +11,7 @@ from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, UnknownResultError
 from rewright.runtime.settings import store_address
 from rewright.runtime.store import schema
-from rewright.runtime.store.database import LONG_JOB_SECONDS, Database
+from rewright.runtime.store.database import IN_A_REQUEST_SECONDS, LONG_JOB_SECONDS, WRITE_SECONDS, Database
 from rewright.signatures.assistant import Clarification
 from rewright.signatures.common import Turn
 from rewright.signatures.conversation import (
@@ -112,11 +112,15 @@ class ConversationStore:
             return KeptResult.model_validate(found[0])
         raise UnknownResultError("result_id: no such result is kept for this user_id")
 
-    def add(self, table: str, caller: Caller, **fields: Any) -> int:
-        """Keep a row of `results` or `corrections`, and return its id."""
+    def add(self, table: str, caller: Caller, *, based_on: int | None = None, **fields: Any) -> int:
+        """Keep a row of `results` or `corrections`, and return its id. It was made from the turns up to `based_on`."""
         into = getattr(schema, table)
-        insert = into.insert().values(**_ids(caller), **fields).returning(into.c.id)
-        return int(self.database.write(caller.user_id, lambda connection: connection.execute(insert).scalar_one()))
+
+        def add(connection: sa.Connection) -> int:
+            _require_turn(connection, based_on)
+            return int(connection.execute(into.insert().values(**_ids(caller), **fields).returning(into.c.id)).one().id)
+
+        return self.database.write(caller.user_id, add, IN_A_REQUEST_SECONDS if table == "results" else WRITE_SECONDS)
 
     def all_of(self, table: str, task: str) -> Iterator[dict[str, Any]]:
         """Every user's `results` or `corrections` for a task, oldest first."""
@@ -130,18 +134,34 @@ class ConversationStore:
         found = self._rows(schema.clarifications.select().where(_of(schema.clarifications, session)))
         return Clarification.model_validate(found[0]["question"]) if found else None
 
-    def conclude(self, session: Session, outcome: Clarification | str) -> None:
-        """Close any open question, and keep a new one or else the user's settled turn."""
+    def conclude(
+        self, session: Session, outcome: Clarification | str, *, based_on: int | None = None, answers: str | None = None
+    ) -> None:
+        """Close any open question, and keep a new one or else the user's settled turn.
+
+        Raises:
+            ConflictError: If the turn `based_on` was deleted, or the question that this `answers` is no longer open.
+        """
 
         def conclude(connection: sa.Connection) -> None:
-            connection.execute(schema.clarifications.delete().where(_of(schema.clarifications, session)))
+            _require_turn(connection, based_on)
+            close = schema.clarifications.delete().where(_of(schema.clarifications, session))
+            closed = connection.scalars(close.returning(schema.clarifications.c.question)).all()
+            if answers and answers not in (question["clarification_id"] for question in closed):
+                raise ConflictError("that question is no longer open")
             if isinstance(outcome, str):
                 connection.execute(schema.turns.insert().values(**_ids(session), role="user", content=outcome))
             else:
                 question = outcome.model_dump(mode="json")
                 connection.execute(schema.clarifications.insert().values(**_ids(session), question=question))
 
-        self.database.write(session.user_id, conclude)
+        self.database.write(session.user_id, conclude, IN_A_REQUEST_SECONDS)
+
+    def probe(self) -> None:
+        """Raise `StoreError` unless a write would work now."""
+        self.database.write(
+            None, lambda at: at.execute(schema.version.delete().where(sa.false())), IN_A_REQUEST_SECONDS
+        )
 
     def close(self) -> None:
         self.database.close()
@@ -161,6 +181,12 @@ def _ids(who: Who) -> dict[str, str | None]:
 def _of(table: sa.Table, who: Session | Owner) -> sa.ColumnElement[bool]:
     of_user = table.c.user_id == who.user_id
     return of_user if who.session_id is None else of_user & (table.c.session_id == who.session_id)
+
+
+def _require_turn(connection: sa.Connection, turn_id: int | None) -> None:
+    """A request that was under way when its user was deleted must not bring their words back."""
+    if turn_id is not None and connection.scalar(sa.select(schema.turns.c.id).filter_by(id=turn_id)) is None:
+        raise ConflictError("the session was deleted meanwhile")
 
 
 def _append(connection: sa.Connection, new: NewTurns) -> list[StoredTurn]:

@@ -18,7 +18,7 @@ from rewright.runtime.store.engines import engine_for
 
 logger = logging.getLogger(__name__)
 
-READ_SECONDS, WRITE_SECONDS, LONG_JOB_SECONDS = 2.0, 5.0, 60.0
+IN_A_REQUEST_SECONDS, WRITE_SECONDS, LONG_JOB_SECONDS = 2.0, 5.0, 60.0
 REST_SECONDS = 5.0
 """After a timeout, calls fail at once for this long, so that a stuck database does not slow every turn."""
 _LOCK_SPACE = 0x52575254
@@ -35,6 +35,7 @@ class Database:
         url = self._engine.url
         self.name = str(url.database) if self.is_sqlite else f"postgresql://{url.host or ''}/{url.database or ''}"
         self._is_migrated = False
+        self._file: int | None = None
         self._resting_until = {"read": 0.0, "write": 0.0}
         # SQLite's own wait is a sleep and another try, in which one writer among many can starve.
         self._one_writer = threading.Lock() if self.is_sqlite else nullcontext()
@@ -48,7 +49,7 @@ class Database:
                 raise SetupError(str(error)) from None
             raise
 
-    def read(self, work: Work[Value], seconds: float = READ_SECONDS) -> Value:
+    def read(self, work: Work[Value], seconds: float = IN_A_REQUEST_SECONDS) -> Value:
         def connected() -> Value:
             with self._engine.connect() as connection:
                 return work(connection)
@@ -86,10 +87,18 @@ class Database:
         if not is_current:
             with self._transaction("") as connection:
                 migrations.migrate(connection)
-        self._is_migrated = True
+        self._is_migrated, self._file = True, self._file_number()
+
+    def _file_number(self) -> int | None:
+        return Path(self.name).stat().st_ino if self.is_sqlite and Path(self.name).exists() else None
 
     def _within(self, seconds: float, kind: str, work: Callable[[], Value]) -> Value:
         def migrated_first() -> Value:
+            # An open connection would go on writing to a file that was moved or deleted.
+            if self._is_migrated and self._file != self._file_number():
+                logger.warning("The store %s was removed or replaced, and is opened anew.", self.name)
+                self._is_migrated = False
+                self._engine.dispose()
             if not self._is_migrated:
                 self._migrate()
             return work()

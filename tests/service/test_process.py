@@ -73,6 +73,21 @@ def test_a_stop_lets_a_request_finish_and_exits_cleanly(served, serve, asked, ev
     assert service.process.wait(120) == 0
 
 
+def test_a_request_that_outlasts_the_grace_is_told_so_and_the_store_is_left_in_one_file(
+    served, serve, asked, eventually, tmp_path
+):
+    service = serve("--grace", 1)
+    service.post("/v1/history", {"user_id": "a", "session_id": "s", "result_summary": "42 rows"})
+    served.behaviour = lambda exchange: served.closing.wait()
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(service.post, "/v1/expand", asked)
+        eventually(lambda: served.requests)
+        service.process.send_signal(signal.SIGINT)
+        assert (reply.result().status_code, reply.result().json()["error"]) == (503, "the server is stopping")
+    assert (service.process.wait(120), "Traceback" in service.log) == (0, False)
+    assert b"42 rows" in (tmp_path / "history.db").read_bytes()
+
+
 def test_a_changed_artifact_is_taken_up_and_a_bad_one_is_not(served, serve, asked, eventually, tmp_path):
     def instructions():
         service.post("/v1/expand", asked).raise_for_status()

@@ -54,6 +54,7 @@ def test_each_task_gives_what_python_gives_and_falls_back_on_a_dead_model(task, 
         (b'{"question": "a", "histroy": []}', 422, "histroy: unknown field"),
         (b'{"question": "a", "history": [{"content": "b"}]}', 422, "history.0.role"),
         pytest.param(json.dumps({"question": "a" * 8001}).encode(), 422, "question: String should have at", id="long"),
+        pytest.param(b'{"question": "a", "history": [%s0]}' % (b"0," * 900_000), 422, "history.0: ", id="many"),
         pytest.param(b" " * 2**21 + b"{}", 413, "over 2 MB", id="large"),
     ],
 )
@@ -61,6 +62,7 @@ def test_bad_input_gets_its_cause(body, status, cause, client, served):
     reply = client.post("/v1/expand", content=body)
     assert (reply.status_code, served.requests) == (status, [])
     assert cause in reply.json()["error"]
+    assert " more" not in reply.json()["error"]
     assert reply.json()["request_id"] == reply.headers["X-Request-ID"]
 
 

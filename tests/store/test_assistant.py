@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_a_choice_carries_on_in_another_process_and_becomes_the_history(assistan
     assert "Maria's active RSU grants" in served.last_prompt()
 
 
-@pytest.mark.parametrize("typed", ["2", " vesting. ", "show maria's vesting"])
+@pytest.mark.parametrize("typed", ["2", "Option #2", " vesting. ", "show maria's vesting"])
 def test_a_typed_reply_chooses_and_a_choice_is_never_asked_about_again(assistant, typed):
     asyncio.run(assistant.ask(VAGUE, "ana", "s"))
     outcome = asyncio.run(assistant.ask(typed, "ana", "s"))
@@ -53,10 +54,37 @@ def test_a_choice_that_fits_no_open_question_is_an_error(assistant, served):
     older, _ = (asyncio.run(assistant.ask(VAGUE, "ana", "s")) for _ in range(2))
     assert "no open question" in reason("1", "bo", "s")
     assert "one of 1, 2, 3" in reason("9", "ana", "s")
-    assert "newer question" in reason("1", "ana", "s", clarification_id=older.clarification_id)
+    assert "no longer open" in reason("1", "ana", "s", clarification_id=older.clarification_id)
     served.says(clear("List the companies in Canada"))
     assert asyncio.run(assistant.ask("List the companies in Canada", "ana", "s")).status == "ready"
     assert "no open question" in reason("1", "ana", "s")
+
+
+def test_of_two_choices_at_once_one_stands(assistant, served, store):
+    async def choose_twice():
+        return await asyncio.gather(*(assistant.choose(option, "ana", "s") for option in "12"))
+
+    asyncio.run(assistant.ask(VAGUE, "ana", "s"))
+    assert "one of 1, 2, 3" in asyncio.run(assistant.ask("4", "ana", "s")).reason
+    both = threading.Barrier(2)
+    served.behaviour = lambda exchange: (both.wait(60), exchange.chat(ASKS))
+    outcomes = {outcome.status: outcome.query for outcome in asyncio.run(choose_twice())}
+    assert outcomes.keys() == {"ready", "error"}
+    assert [turn.content for turn in store.history("ana", "s")] == [outcomes["ready"]]
+
+
+def test_a_request_under_way_does_not_bring_a_deleted_user_back(store, served):
+    store.append("ana", "s", [{"role": "user", "content": "List the grants of Priya"}])
+    served.behaviour = lambda exchange: (
+        store.delete("ana"),
+        exchange.chat(clear("List the vested grants of Priya", "follow-up")),
+    )
+    keeping = Rewright(keep="pairs")
+    assert "deleted" in asyncio.run(DataAssistant(keeping).ask("which vested?", "ana", "s")).reason
+    assert store.history("ana", "s") == []
+    store.append("ana", "s", [{"role": "user", "content": "List the grants of Priya"}])
+    assert keeping.analyze("which vested?", user_id="ana", session_id="s").meta.result_id is None
+    assert store.results("ana", "s") == []
 
 
 def test_invalid_input_is_an_error_and_a_dead_model_or_store_is_not(served, tmp_path):

@@ -70,7 +70,7 @@ def test_the_history_is_as_it_was_then_and_the_last_correction_stands(rewright, 
     store.append("ana", "s", history)
     whole = rewright.run("expand", request).model_dump()
     store.append("ana", "s", [{"role": "user", "content": request["question"]}], result_summary="At Stanford.")
-    rewright.correct("expand", request, corrected="Where did Jensen study?")
+    rewright.correct("expand", {"question": request["question"]}, corrected="Where did Jensen study?", **ANA)
     rewright.correct("expand", request, corrected=whole | {"rewritten": "Where did Jensen Huang study?"})
     [example] = exported("expand")
     assert (example["history"], example["rewritten"]) == (history, "Where did Jensen Huang study?")

@@ -75,6 +75,25 @@ def test_a_store_that_never_answers_is_waited_for_once(served, caplog):
     assert ["a moment ago" in message for message in caplog.messages] == [False, True]
 
 
+def test_a_locked_file_is_still_read_and_is_waited_for_once(served, history, tmp_path, caplog):
+    rewright = Rewright(keep="pairs")
+    rewright.store.append("ana", "s", history)
+    with contextlib.closing(sqlite3.connect(tmp_path / "history.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        metas = [rewright.expand("Where did he study?", **ANA).meta for _ in range(2)]
+    assert {(meta.history, meta.result_id) for meta in metas} == {("stored", None)}
+    assert "a moment ago" in caplog.messages[-1]
+
+
+def test_no_turn_is_written_to_a_file_that_was_deleted(tmp_path):
+    store = Rewright().store
+    store.append("ana", "s", result_summary="before")
+    for file in tmp_path.glob("history.db*"):
+        file.unlink()
+    store.append("ana", "s", result_summary="after")
+    assert [turn.content for turn in Rewright().store.history("ana", "s")] == ["after"]
+
+
 def test_many_may_migrate_a_new_database_together_and_it_has_the_tables_that_we_read(address):
     stores, ready = [Rewright().store for _ in range(6)], threading.Barrier(6)
     with ThreadPoolExecutor(6) as pool:

@@ -167,4 +167,5 @@ def test_the_routes_of_the_store(client):
     assert client.get("/v1/results", params=ids).json() == {"results": []}
     misspelt = client.delete("/v1/history", params={"user_id": "a/b?c", "session": 8})
     assert (misspelt.status_code, misspelt.json()["error"]) == (422, "session: unknown field")
+    assert client.request("DELETE", "/v1/history?user_id=a/b?c", json={"session_id": 8}).status_code == 422
     assert client.delete("/v1/history", params={"user_id": "a/b?c"}).json()["turns"] == 2
