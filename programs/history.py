@@ -24,13 +24,17 @@ def window(history: Sequence[Turn], known_answers: Sequence[str] = ()) -> list[L
     facts = (Line("known", shortened(fact, KNOWN_ANSWER_BYTES)) for fact in reversed(known_answers) if fact.strip())
     turns = (
         Line(turn.role, shortened(turn.content, OLDER_TURN_BYTES if age else NEWEST_TURN_BYTES))
-        for age, turn in enumerate(reversed(spoken(history)))
+        for age, turn in enumerate(filter(is_spoken, reversed(history)))
     )
     return [*_newest(facts, KNOWN_ANSWERS_BYTES), *_newest(turns, HISTORY_BYTES)]
 
 
+def is_spoken(turn: Turn) -> bool:
+    return turn.role in ("user", "assistant") and bool(turn.content.strip())
+
+
 def spoken(history: Sequence[Turn]) -> list[Turn]:
-    return [turn for turn in history if turn.role in ("user", "assistant") and turn.content.strip()]
+    return list(filter(is_spoken, history))
 
 
 def newest_that_fit(history: Sequence[Turn], room: int) -> list[Turn]:

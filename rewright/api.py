@@ -24,7 +24,7 @@ from rewright.runtime.registry import fetched
 from rewright.runtime.tasks import TASKS, task_named
 from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.answer import AnswerResult
-from rewright.signatures.common import Result, Turn
+from rewright.signatures.common import Messages, Result
 from rewright.signatures.conversation import Correction
 from rewright.signatures.domain import DomainProfile
 from rewright.signatures.entities import EntitiesResult, Entity
@@ -37,8 +37,6 @@ from rewright.signatures.search import Persona, SearchResult, Specificity
 
 if TYPE_CHECKING:
     from rewright.runtime.store.conversations import ConversationStore
-
-Messages = Sequence[Mapping[str, Any] | Turn]
 
 
 class Rewright:

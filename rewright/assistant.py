@@ -29,6 +29,8 @@ from rewright.signatures.invalid import describe_invalid
 
 logger = logging.getLogger("rewright")
 
+_DOMAIN: TypeAdapter[str | DomainProfile] = TypeAdapter(Domain)
+
 
 class DataAssistant:
     """It keeps the conversation and any open question in the store, so any process may take a user's next message.
@@ -41,7 +43,7 @@ class DataAssistant:
     ) -> None:
         self.rewright = rewright or Rewright()
         self.store = self.rewright.store
-        self.domain: str | DomainProfile = TypeAdapter(Domain).validate_python(name_or_profile(domain))
+        self.domain = _DOMAIN.validate_python(name_or_profile(domain))
 
     async def ask(self, query: str, user_id: str | int, session_id: str | int) -> Outcome:
         """Nothing is raised: invalid input gives `error`, and a model's failure gives `ready` with the user's words."""
@@ -69,7 +71,6 @@ class _Turn:
         self._timings: dict[str, float] = {}
         self._warnings: list[str] = []
         self._answers: str | None = None
-        self._last_turn: int | None = None
 
     async def taken(self, steps: Callable[["_Turn"], Awaitable[Outcome]]) -> Outcome:
         with self._timed("total"):
@@ -115,7 +116,6 @@ class _Turn:
         fields |= {"user_id": session.user_id, "session_id": session.session_id}
         with self._timed("history"):
             recalled = await in_thread(lambda: memory.recall(pipeline, fields))
-            self._last_turn = recalled.last_turn
             self._warnings += [NO_HISTORY] if recalled.history == "unavailable" else []
         with self._timed("analyze"):
             analysis = cast(AnalyzeResult, await pipeline.arun(recalled.fields))
@@ -124,11 +124,13 @@ class _Turn:
                 chosen.meta = analysis.meta.model_copy(update=chosen.meta.model_dump(include={"status", "reason"}))
                 analysis = cast(AnalyzeResult, chosen)
         with self._timed("save"):
-            outcome = await self._concluded(session, analysis, domain)
+            outcome = await self._concluded(session, analysis, domain, recalled.last_turn)
             await in_thread(lambda: memory.keep(pipeline.task, recalled, analysis))
         return outcome
 
-    async def _concluded(self, session: Session, analysis: AnalyzeResult, domain: Any) -> Outcome:
+    async def _concluded(
+        self, session: Session, analysis: AnalyzeResult, domain: Any, last_turn: int | None
+    ) -> Outcome:
         outcome = Outcome(status="ready", query=analysis.processed_query, analysis=analysis)
         to_keep: Clarification | str = str(analysis.processed_query)
         if options := analysis.clarification_options:
@@ -136,9 +138,7 @@ class _Turn:
             outcome.status, outcome.reason = "clarification_needed", analysis.clarification_needed_reason
             outcome.options, outcome.clarification_id = options, to_keep.clarification_id
         with self._without_the_store("this turn may not have been stored"):
-            await in_thread(
-                lambda: self._store.conclude(session, to_keep, based_on=self._last_turn, answers=self._answers)
-            )
+            await in_thread(lambda: self._store.conclude(session, to_keep, based_on=last_turn, answers=self._answers))
         return outcome
 
     @contextmanager

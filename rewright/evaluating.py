@@ -132,7 +132,7 @@ def evaluate_task(
 def _as_asked(task: Task, examples: list[Example], without: str | None, thinking: str | None) -> list[Example]:
     if without not in (None, *task.further_inputs):
         raise DataError(f"--without takes one of {', '.join(task.further_inputs)}")
-    if thinking and "thinking" not in task.further_inputs:
+    if thinking and not task.is_reasoning:
         raise DataError(f"{task.name} takes no --thinking")
 
     if thinking:

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 def store_correction(memory: Memory, correction: Correction) -> dict[str, Any]:
     """Return the example that the correction makes."""
-    caller: Caller = correction
     if correction.task not in (None, *TASKS):
         raise invalid_field("task", f"must be one of {', '.join(TASKS)}")
     if correction.request is None:
@@ -35,7 +34,7 @@ def store_correction(memory: Memory, correction: Correction) -> dict[str, Any]:
         task = TASKS[str(correction.task)]
         caller, request = _asked_again(memory, task, correction, correction.request)
     labels = _labels(task, correction.corrected)
-    number = memory.store().add("corrections", caller, task=task.name, request=request, labels=labels)
+    number = memory.store().add_correction(caller, task.name, request, labels)
     return _example(number, request, labels)
 
 

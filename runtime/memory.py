@@ -106,17 +106,16 @@ class Memory:
             meta.reason = "; ".join(filter(None, [NO_HISTORY, meta.reason]))
         if self._keeps(task) and meta.status != "disabled":
             meta.result_id = uuid.uuid4().hex
-            row: dict[str, Any] = {"task": task.name, "result_id": meta.result_id, "based_on": recalled.last_turn}
-            row |= {"request": as_kept(task, recalled.fields), "result": result.model_dump(mode="json")}
+            request = as_kept(task, recalled.fields)
             try:
-                self.store().add("results", recalled.caller, **row)
+                self.store().add_result(recalled.caller, task.name, request, result, recalled.last_turn)
             except (ConflictError, StoreError) as error:
                 logger.warning("A result was not kept: %s", error)
                 meta.result_id = None
         return result
 
     def _keeps(self, task: Task) -> bool:
-        return ("reasoning" if "thinking" in task.further_inputs else "pairs") in self._kept
+        return ("reasoning" if task.is_reasoning else "pairs") in self._kept
 
 
 def without_caller(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,10 @@ class Task:
     def takes_history(self) -> bool:
         return "history" in (self.text_field, *self.further_inputs)
 
+    @property
+    def is_reasoning(self) -> bool:
+        return "thinking" in self.further_inputs
+
     def program_type(self) -> "type[TaskProgram]":
         found: type[TaskProgram] = resolve_name(self.program)
         return found

@@ -1,7 +1,7 @@
 """What the requests and results of all tasks share."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -105,6 +105,7 @@ class Turn(BaseModel):
         return message
 
 
+Messages = Sequence[Mapping[str, Any] | Turn]
 History = Annotated[Items[Turn], BeforeValidator(null_as_empty)]
 
 

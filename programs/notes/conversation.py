@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rewright.programs.history import is_spoken
 from rewright.programs.reasoning.chunks import chunks
 from rewright.signatures.common import Turn
 
@@ -18,11 +19,7 @@ class Part(NamedTuple):
 
 
 def spoken(history: Sequence[Turn]) -> Iterator[tuple[int, Turn]]:
-    return (
-        (number, turn)
-        for number, turn in enumerate(history, 1)
-        if turn.role in ("user", "assistant") and turn.content.strip()
-    )
+    return ((number, turn) for number, turn in enumerate(history, 1) if is_spoken(turn))
 
 
 def parts(history: Sequence[Turn], size: int) -> list[Part]:

@@ -8,7 +8,7 @@ WORST_SLICES_SHOWN = 8
 
 
 def report_as_text(report: dict[str, Any]) -> str:
-    is_rewriting = "thinking" not in TASKS[report["task"]].further_inputs
+    is_rewriting = not TASKS[report["task"]].is_reasoning
     standalone = f", {report['standalone_examples']} of them standalone"
     title = (
         f"{report['task']} on {report['model']}, artifact {report['artifact'] or 'none'}: "

@@ -15,7 +15,7 @@ from rewright.runtime.tasks import Task
 
 def add_arguments(parser: argparse.ArgumentParser, task: Task) -> None:
     add_flags(parser, task)
-    if "thinking" in task.further_inputs:
+    if task.is_reasoning:
         add_style_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the whole result, with its meta")
     store = add_store_options(parser)
@@ -46,7 +46,7 @@ def handle(task: Task, options: argparse.Namespace) -> int:
 
     if options.json:
         print(result.model_dump_json())
-    elif "thinking" in task.further_inputs:
+    elif task.is_reasoning:
         show_with_reasoning(result, options.style)
         _show_status(result)
     elif not getattr(result, "needs_clarification", False):

@@ -1,6 +1,6 @@
 """Users' turns, and what else is kept of them. Every query about a user is bound to that user's id."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, UnknownResultError
 from rewright.runtime.settings import store_address
 from rewright.runtime.store import schema
-from rewright.runtime.store.database import IN_A_REQUEST_SECONDS, LONG_JOB_SECONDS, WRITE_SECONDS, Database
+from rewright.runtime.store.database import IN_A_REQUEST_SECONDS, LONG_JOB_SECONDS, Database
 from rewright.signatures.assistant import Clarification
-from rewright.signatures.common import Turn
+from rewright.signatures.common import Messages, Result
 from rewright.signatures.conversation import (
     RECALLED_TURNS,
     Caller,
@@ -26,7 +26,6 @@ from rewright.signatures.conversation import (
     StoredTurn,
 )
 
-Messages = Sequence[Mapping[str, Any] | Turn]
 Who = Session | Owner | Caller
 ROWS_PER_PAGE = 100
 
@@ -112,15 +111,24 @@ class ConversationStore:
             return KeptResult.model_validate(found[0])
         raise UnknownResultError("result_id: no such result is kept for this user_id")
 
-    def add(self, table: str, caller: Caller, *, based_on: int | None = None, **fields: Any) -> int:
-        """Keep a row of `results` or `corrections`, and return its id. It was made from the turns up to `based_on`."""
-        into = getattr(schema, table)
+    def add_result(
+        self, caller: Caller, task: str, request: Mapping[str, Any], result: Result, based_on: int | None
+    ) -> None:
+        """Keep a result under its `meta.result_id`. It was made from the turns up to `based_on`."""
+        row = {"result_id": result.meta.result_id, "request": request, "result": result.model_dump(mode="json")}
 
-        def add(connection: sa.Connection) -> int:
+        def add(connection: sa.Connection) -> None:
             _require_turn(connection, based_on)
-            return int(connection.execute(into.insert().values(**_ids(caller), **fields).returning(into.c.id)).one().id)
+            connection.execute(schema.results.insert().values(**_ids(caller), task=task, **row))
 
-        return self.database.write(caller.user_id, add, IN_A_REQUEST_SECONDS if table == "results" else WRITE_SECONDS)
+        self.database.write(caller.user_id, add, IN_A_REQUEST_SECONDS)
+
+    def add_correction(self, caller: Caller, task: str, request: Mapping[str, Any], labels: Mapping[str, Any]) -> int:
+        """Return its id."""
+        insert = schema.corrections.insert().values(**_ids(caller), task=task, request=request, labels=labels)
+        return int(
+            self.database.write(caller.user_id, lambda at: at.scalars(insert.returning(schema.corrections.c.id)).one())
+        )
 
     def all_of(self, table: str, task: str) -> Iterator[dict[str, Any]]:
         """Every user's `results` or `corrections` for a task, oldest first."""
@@ -170,8 +178,8 @@ class ConversationStore:
         query = table.select().where(_of(table, page)).order_by(table.c.id.desc()).limit(page.limit)
         return self._rows(query if page.before is None else query.where(table.c.id < page.before))[::-1]
 
-    def _rows(self, query: sa.Executable, **patience: float) -> list[dict[str, Any]]:
-        return self.database.read(lambda at: [dict(row) for row in at.execute(query).mappings()], **patience)
+    def _rows(self, query: sa.Executable, seconds: float = IN_A_REQUEST_SECONDS) -> list[dict[str, Any]]:
+        return self.database.read(lambda at: [dict(row) for row in at.execute(query).mappings()], seconds)
 
 
 def _ids(who: Who) -> dict[str, str | None]:
