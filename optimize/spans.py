@@ -8,6 +8,8 @@ from typing import Any
 import dspy
 from dspy.utils.callback import BaseCallback
 
+from rewright.runtime.keys import without_keys
+
 Span = dict[str, Any]
 
 
@@ -22,7 +24,8 @@ class _Recorder(BaseCallback):
         self.spans.append({"inputs": {"messages": messages}, "start": time.time_ns(), "outputs": None, "end": None})
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
-        self.spans[-1] |= {"outputs": outputs.text if outputs else type(exception).__name__, "end": time.time_ns()}
+        said = without_keys(outputs.text or "") if outputs else type(exception).__name__
+        self.spans[-1] |= {"outputs": said, "end": time.time_ns()}
 
 
 @contextmanager

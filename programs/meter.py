@@ -8,6 +8,7 @@ from dspy.utils.callback import BaseCallback
 class Meter(BaseCallback):
     def __init__(self) -> None:
         self.model_calls = 0
+        self.replies = 0
         self.prompt_tokens = 0
         self.completion_tokens = 0
         self.cut_off = False
@@ -17,6 +18,7 @@ class Meter(BaseCallback):
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         if outputs is not None:
+            self.replies += 1
             self.prompt_tokens += outputs.usage.input_tokens or 0
             self.completion_tokens += outputs.usage.output_tokens or 0
             self.cut_off = outputs.finish_reason in ("length", "content_filter")

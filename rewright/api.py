@@ -18,7 +18,7 @@ from rewright.runtime.corrections import store_correction
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
 from rewright.runtime.memory import Memory
-from rewright.runtime.models.routes import Routes
+from rewright.runtime.models.routes import Routes, backup_routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.registry import fetched
 from rewright.runtime.tasks import TASKS, task_named
@@ -49,13 +49,16 @@ class Rewright:
             student's folder, or any `dspy.LM`.
         api_base: The address of a served model.
         api_key: The key for a served model.
-        timeout: Seconds for a whole request to a served model, retries included.
+        timeout: Seconds for a whole request, retries included. By default 30, and no limit for an embedded model.
         artifact: An artifact's file, a folder of them, an MLflow `models:/` URI, or "none" for the uncompiled programs.
         disable: The tasks to switch off.
         cache: Whether an identical `search` request is served from memory. It has no variable.
         store: The conversation store: a SQLite file or a PostgreSQL URL. A request reads its history there if it gives
             `user_id` and `session_id`.
         keep: The results to keep in the store: "pairs" for the rewriting tasks, "reasoning" for the others.
+        backup_model: A second model, named like `model`, that takes over a request which the first one fails.
+        backup_api_base: Its address, if it is served. It never shares the first one's address or key.
+        backup_api_key: Its key.
 
     Raises:
         SetupError: If a setting, the model or an artifact cannot be used.
@@ -73,9 +76,15 @@ class Rewright:
         cache: bool = True,
         store: str | Path | None = None,
         keep: str | Iterable[str] | None = None,
+        backup_model: str | Path | dspy.LM | None = None,
+        backup_api_base: str | None = None,
+        backup_api_key: str | None = None,
     ) -> None:
         self._disabled, self._cache = settings.disabled_tasks(disable), cache
-        self._routes = Routes(model, settings.server_settings(api_base, api_key), settings.timeout_seconds(timeout))
+        timeouts = settings.timeout_seconds(timeout), settings.embedded_timeout_seconds(timeout)
+        self._routes = Routes(model, settings.server_settings(api_base, api_key), *timeouts)
+        backup_server = settings.backup_server_settings(backup_api_base, backup_api_key)
+        self._backup = backup_routes(backup_model, backup_server, *timeouts)
         self.artifact_source = artifact or settings.from_environment("ARTIFACTS")
         self._pipelines = self._new_pipelines()
         self._reloading = threading.Lock()
@@ -88,7 +97,13 @@ class Rewright:
                 chosen = artifact_for(name, found)
                 first, standby = self._routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
                 pipelines[name] = Pipeline(
-                    task, first, artifact=chosen, disabled=name in self._disabled, cache=self._cache, standby=standby
+                    task,
+                    first,
+                    artifact=chosen,
+                    disabled=name in self._disabled,
+                    cache=self._cache,
+                    standby=standby,
+                    backup=self._backup.as_backup_for(name) if self._backup else None,
                 )
         return pipelines
 

@@ -1,7 +1,11 @@
 """What to make of a model's failure: the reason to report, and whether to try again."""
 
+import traceback
+
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
+
+from rewright.runtime.keys import without_keys
 
 RETRY_PAUSE_SECONDS = 0.2
 LONGEST_DETAIL = 200
@@ -20,8 +24,22 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, dspy.LMAuthError):
         return "the model's server refused the key"  # Its message may quote the key.
     kind = next((wording for type_, wording in _KINDS if isinstance(error, type_)), "the model failed")
-    detail = " ".join(str(getattr(error, "message", "") or error).split())[:LONGEST_DETAIL]
+    said = without_keys(str(getattr(error, "message", "") or error))[: 10 * LONGEST_DETAIL]
+    detail = " ".join(said.encode(errors="replace").decode().split())[:LONGEST_DETAIL]
     return f"{kind}: {detail or type(error).__name__}"
+
+
+def trace_of(error: Exception) -> str:
+    """For the log. A refusal of the key may quote a part of it, which could not be found and taken out."""
+    if isinstance(error, dspy.LMAuthError):
+        return reason_for(error)
+    return without_keys("".join(traceback.format_exception(error)))
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether any other request would fail too. One that is refused for what it holds must not shut others out."""
+    is_about_the_request = isinstance(error, dspy.LMInvalidRequestError) and error.status != 404
+    return isinstance(error, dspy.LMError) and not is_about_the_request
 
 
 def pause_before_retry(error: Exception, seconds_left: float) -> float | None:

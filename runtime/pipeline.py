@@ -1,10 +1,10 @@
 """The way of a request, for every task: off switch, skip gate, program under a deadline, fallback, `meta`, log."""
 
-import asyncio
 import copy
 import logging
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,11 +13,9 @@ from dspy.lm15 import Config, Request
 
 from rewright.programs.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
-from rewright.programs.meter import Meter
 from rewright.runtime.artifacts import load_artifact
-from rewright.runtime.background import in_background, in_thread
+from rewright.runtime.attempt import Attempt
 from rewright.runtime.errors import SetupError
-from rewright.runtime.failures import pause_before_retry, reason_for
 from rewright.runtime.models.choice import Model
 from rewright.runtime.models.routes import Standby
 from rewright.runtime.result_cache import ResultCache
@@ -28,10 +26,12 @@ logger = logging.getLogger("rewright")
 
 WORK_FIELDS = ("unmended", "chains")
 """What a prediction may hold for scoring, beside its result: the fields and the reasoning as the model wrote them."""
+SHARE_BEFORE_BACKUP = 0.5
+"""Of the deadline. A model that hangs must leave its backup some time."""
 
 
 class Pipeline:
-    """One task on one model, perhaps with a larger one behind it. It may be shared between threads and event loops."""
+    """One task on one model, perhaps with others behind it. It may be shared between threads and event loops."""
 
     def __init__(
         self,
@@ -42,8 +42,10 @@ class Pipeline:
         disabled: bool,
         cache: bool = True,
         standby: Standby | None = None,
+        backup: Model | None = None,
     ) -> None:
         self.task, self.model, self.disabled, self.standby = task, model, disabled, standby
+        self.backup = backup
         self.program = task.program_type()()
         self._instructions = load_artifact(self.program, task.name, artifact)
         self.artifact = self.artifact_on(model)
@@ -67,10 +69,11 @@ class Pipeline:
         if not (self.disabled or self.model.covers(self.task.name)):
             raise SetupError(f"the model {self.model.name} was not trained for {self.task.name}; use auto or local")
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, with_standby: bool = True) -> None:
         """Load the models. An embedded one also reads this task's instructions and demos."""
         self.require_cover()
-        for model in filter(None, () if self.disabled else (self.model, self.present_standby())):
+        models = (self.model, self.present_standby() if with_standby else None, self.backup)
+        for model in filter(None, () if self.disabled else models):
             self._prepare(model)
 
     def _prepare(self, model: Model) -> None:
@@ -84,18 +87,26 @@ class Pipeline:
             )
 
     def run(self, fields: dict[str, Any]) -> Result:
-        return self.run_keeping_work(fields)[0]
+        self.require_cover()
+        call = _Call(self, fields)
+        while attempt := call.next_attempt():
+            with call.passing_over_setup_faults():
+                call.outcome = attempt.run()
+        return call.finish()
 
     async def arun(self, fields: dict[str, Any]) -> Result:
         self.require_cover()
         call = _Call(self, fields)
-        outcome = call.without_model() or await call.awith_model()
-        return call.finish(await call.awith_model() if call.goes_up(outcome) else outcome)
+        while attempt := call.next_attempt():
+            with call.passing_over_setup_faults():
+                call.outcome = await attempt.arun()
+        return call.finish()
 
     def fall_back(self, fields: dict[str, Any], reason: str) -> Result:
         """The user's own words, with no model asked."""
         call = _Call(self, fields)
-        return call.finish(self.program.own_words(call.request, "fallback", reason))
+        call.outcome, call.cached = self.program.own_words(call.request, "fallback", reason), False
+        return call.finish()
 
     def run_showing_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any] | None]:
         """The result, and its fields before the checks mended them, for a task that reports those."""
@@ -103,30 +114,102 @@ class Pipeline:
         return result, work.get("unmended")
 
     def run_keeping_work(self, fields: dict[str, Any]) -> tuple[Result, dict[str, Any]]:
-        """The result, and those of `WORK_FIELDS` that the task reports."""
+        """For scoring: the result, and those of `WORK_FIELDS` that the task reports.
+
+        No breaker or backup has a part, since the score would then not be this model's.
+        """
         self.require_cover()
-        call = _Call(self, fields)
-        outcome = call.without_model() or call.with_model()
-        if call.goes_up(outcome):
-            outcome = call.with_model()
-        return call.finish(outcome), {name: outcome[name] for name in WORK_FIELDS if outcome.get(name)}
+        call = _Call(self, fields, is_scored=True)
+        while attempt := call.next_attempt():
+            call.outcome = attempt.run()
+        result, work = call.finish(), call.outcome or {}
+        return result, {name: work[name] for name in WORK_FIELDS if work.get(name)}
 
 
 class _Call:
-    """One request on its way through a pipeline."""
+    """One request on its way through a pipeline, from model to model until one gives a result."""
 
-    def __init__(self, pipeline: Pipeline, fields: dict[str, Any]) -> None:
+    def __init__(self, pipeline: Pipeline, fields: dict[str, Any], *, is_scored: bool = False) -> None:
         self.started = time.perf_counter()
         self.pipeline, self.program, self.model = pipeline, pipeline.program, pipeline.model
         self.request = self.program.request_type.model_validate(fields)
         texts = (getattr(self.request, pipeline.task.text_field), self.program.background(self.request))
         if pipeline.standby and any(map(pipeline.standby.takes, texts)):
             self.model = pipeline.standby.model
-        self.meter = Meter()
+        self.is_scored, self.backup = is_scored, None if is_scored else pipeline.backup
+        self.attempts: list[Attempt] = []
+        self.first_reason: str | None = None
         self.cache_key = self.program.cache_key(self.request)
         self.cached = False
+        self.outcome = self._without_model()
 
-    def without_model(self) -> dspy.Prediction | None:
+    def next_attempt(self) -> Attempt | None:
+        """None once `outcome` is final."""
+        model = self.model if self.outcome is None else self._successor(self.outcome)
+        if model is None:
+            return None
+        started, seconds = self.started, self.pipeline.model.timeout
+        if self.is_scored and not model.loaded:
+            model.load()
+            started = time.perf_counter()
+        if seconds is None:
+            started, seconds = time.perf_counter(), model.timeout
+        elif self.backup and model is not self.backup:
+            seconds *= SHARE_BEFORE_BACKUP
+        if self.attempts and seconds is not None and started + seconds <= time.perf_counter():
+            if self.backup is None or model is self.backup:
+                return None
+            model, seconds = self.backup, self.pipeline.model.timeout
+        if self.outcome is not None:
+            logger.info("task=%s goes on to %s: %s", self.pipeline.task.name, model.name, self.outcome.reason)
+            self.first_reason = self.outcome.reason if model is self.backup else None
+        self.model, trace = model, self.pipeline.trace
+        self.attempts.append(
+            Attempt(self.program, self.request, model, started, seconds, heeds_breaker=not self.is_scored, trace=trace)
+        )
+        return self.attempts[-1]
+
+    @contextmanager
+    def passing_over_setup_faults(self) -> Iterator[None]:
+        """A model that cannot be loaded is raised only if it is the request's first, and nothing can take over."""
+        try:
+            yield
+        except SetupError as error:
+            if self.outcome is None and self.backup is None:
+                raise
+            logger.error("task=%s: %s", self.pipeline.task.name, error)
+            reason = "the model could not be loaded; the log says why"
+            self.outcome = self.program.own_words(self.request, "fallback", reason)
+
+    def finish(self) -> Result:
+        assert self.outcome is not None
+        fields, task = self.outcome.toDict(), self.pipeline.task
+        meters = [attempt.meter for attempt in self.attempts]
+        calls = sum(meter.model_calls for meter in meters)
+        # What came of a failure is not kept: the next request may find the model working again.
+        is_worth_keeping = calls and fields["status"] != "fallback" and self.model is not self.backup
+        if self.pipeline.cache and self.cache_key and is_worth_keeping:
+            self.pipeline.cache.keep(*self.cache_key, dict(fields))
+        for name in WORK_FIELDS:
+            fields.pop(name, None)
+        if self.first_reason and fields["status"] == "fallback":
+            fields["reason"] = f"{self.first_reason}; and with the backup, {fields['reason']}"
+        meta = Meta(
+            status=fields.pop("status"),
+            reason=fields.pop("reason"),
+            model=self.model.name,
+            artifact=self.pipeline.artifact_on(self.model),
+            model_calls=calls,
+            prompt_tokens=sum(meter.prompt_tokens for meter in meters),
+            completion_tokens=sum(meter.completion_tokens for meter in meters),
+            latency_ms=round((time.perf_counter() - self.started) * 1000, 1),
+            cached=self.cached,
+        )
+        logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, meta.reason, meta.latency_ms)
+        logger.debug("task=%s %r -> %r", task.name, getattr(self.request, task.text_field), fields[task.output_field])
+        return self.program.result_type(**fields, meta=meta)
+
+    def _without_model(self) -> dspy.Prediction | None:
         if self.pipeline.disabled:
             return self.program.own_words(self.request, "disabled", f"{self.pipeline.task.name} is switched off")
         if reason := self.program.reason_to_skip(self.request):
@@ -135,104 +218,13 @@ class _Call:
         self.cached = known is not None
         return dspy.Prediction(**known) if known else None
 
-    def goes_up(self, outcome: dspy.Prediction) -> bool:
-        """Hand a failed request to the larger model, unless the task promises one call and has made it."""
-        failed = outcome.status == "fallback" or self.meter.cut_off
-        standby = self.pipeline.present_standby() if failed else None
-        if standby is None or standby is self.model or (self.meter.model_calls and not self.program.may_retry):
-            return False
-        logger.info("task=%s goes up to %s: %s", self.pipeline.task.name, standby.name, outcome.reason)
-        self.model, self.meter.cut_off = standby, False
-        return True
-
-    def with_model(self) -> dspy.Prediction:
-        lm = self.model.load()
-        try:
-            if self.model.timeout is None:
-                return self._ask(lm)
-            # A client's own timeout bounds each read, not the whole reply, so the wait is bounded here.
-            return in_background(lambda: self._ask(lm)).result(self._seconds_left())
-        except Exception as error:
-            return self._fall_back(error)
-
-    async def awith_model(self) -> dspy.Prediction:
-        lm = self.model.load() if self.model.loaded else await in_thread(self.model.load)
-        try:
-            async with asyncio.timeout(self.model.timeout and self._seconds_left()):
-                if not isinstance(lm.engine, str) and lm.async_engine is None:
-                    return await in_thread(lambda: self._ask(lm))
-                return await self._aask(lm)
-        except Exception as error:
-            return self._fall_back(error)
-
-    def finish(self, outcome: dspy.Prediction) -> Result:
-        if self.meter.cut_off and not self.program.judges_cut_off_replies:
-            outcome = self.program.own_words(self.request, "fallback", "the model's reply was cut off")
-        fields, task = outcome.toDict(), self.pipeline.task
-        # A fallback is not kept: the next request may find the model working again.
-        if self.pipeline.cache and self.cache_key and self.meter.model_calls and outcome.status != "fallback":
-            self.pipeline.cache.keep(*self.cache_key, dict(fields))
-        for name in WORK_FIELDS:
-            fields.pop(name, None)
-        meta = Meta(
-            status=fields.pop("status"),
-            reason=fields.pop("reason"),
-            model=self.model.name,
-            artifact=self.pipeline.artifact_on(self.model),
-            model_calls=self.meter.model_calls,
-            prompt_tokens=self.meter.prompt_tokens,
-            completion_tokens=self.meter.completion_tokens,
-            latency_ms=round((time.perf_counter() - self.started) * 1000, 1),
-            cached=self.cached,
-        )
-        logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, meta.reason, meta.latency_ms)
-        logger.debug("task=%s %r -> %r", task.name, getattr(self.request, task.text_field), fields[task.output_field])
-        return self.program.result_type(**fields, meta=meta)
-
-    def _ask(self, lm: dspy.LM) -> dspy.Prediction:
-        with self._context(lm):
-            try:
-                return self.program(**dict(self.request))
-            except dspy.LMError as error:
-                time.sleep(self._pause_or_raise(lm, error))
-                return self.program(**dict(self.request))
-
-    async def _aask(self, lm: dspy.LM) -> dspy.Prediction:
-        with self._context(lm):
-            try:
-                return await self.program.acall(**dict(self.request))
-            except dspy.LMError as error:
-                await asyncio.sleep(self._pause_or_raise(lm, error))
-                return await self.program.acall(**dict(self.request))
-
-    def _context(self, lm: dspy.LM) -> AbstractContextManager[None]:
-        """Settings for this call alone. Nothing is kept in DSPy's history, or sent to the caller's stream."""
-        if self.model.embedded and not self.model.student and (options := self.program.engine_options(self.request)):
-            lm = lm.copy(**options)
-        deadline = self.model.timeout and self.started + self.model.timeout
-        callbacks = [*dspy.settings.callbacks, self.meter]
-        context: AbstractContextManager[None] = dspy.context(
-            lm=lm,
-            callbacks=callbacks,
-            disable_history=True,
-            trace=self.pipeline.trace,
-            send_stream=None,
-            deadline=deadline,
-        )
-        return context
-
-    def _seconds_left(self) -> float:
-        return (self.model.timeout or 0) - (time.perf_counter() - self.started)
-
-    def _pause_or_raise(self, lm: dspy.LM, error: Exception) -> float:
-        may_retry = self.program.may_retry and not lm.num_retries
-        pause = pause_before_retry(error, self._seconds_left()) if may_retry else None
-        if pause is None:
-            raise error
-        return pause
-
-    def _fall_back(self, error: Exception) -> dspy.Prediction:
-        logger.debug("task=%s failed", self.pipeline.task.name, exc_info=error)
-        timed_out = self.model.timeout is not None and self._seconds_left() <= 0
-        reason = f"the model timed out after {self.model.timeout:g} s" if timed_out else reason_for(error)
-        return self.program.own_words(self.request, "fallback", reason)
+    def _successor(self, outcome: dspy.Prediction) -> Model | None:
+        """Who takes over a failed request. A task that promises one call goes on only if it has had no reply."""
+        if not self.attempts or outcome.status != "fallback" or self.model is self.backup:
+            return None
+        meter = self.attempts[-1].meter
+        if meter.replies and not self.program.may_retry:
+            return None
+        standby = self.pipeline.present_standby()
+        has_standby = standby not in (None, self.model) and (self.program.may_retry or not meter.model_calls)
+        return standby if has_standby else self.backup

@@ -13,6 +13,7 @@ from rewright.runtime.errors import SetupError
 DEFAULT_TIMEOUT_SECONDS = 30.0
 LONGEST_TIMEOUT_SECONDS = 86_400
 MOST_DEFAULT_THREADS = 8
+DEFAULT_FAILURES_TO_OPEN_BREAKER = 5
 # Every task of the public contract, so that one setting can serve a fleet of mixed releases.
 SWITCHABLE_TASKS = ("expand", "search", "analyze", "plan", "answer", "notes", "entities", "relations")
 KEEPABLE = ("pairs", "reasoning")
@@ -32,11 +33,18 @@ def server_settings(api_base: str | None, api_key: str | None) -> ServerSettings
     return checked_server(api_base or from_environment("API_BASE"), api_key or from_environment("API_KEY"))
 
 
-def checked_server(api_base: str | None, api_key: str | None) -> ServerSettings:
+def backup_server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
+    api_base, api_key = api_base or from_environment("BACKUP_API_BASE"), api_key or from_environment("BACKUP_API_KEY")
+    return checked_server(api_base, api_key, "backup-")
+
+
+def checked_server(api_base: str | None, api_key: str | None, whose: str = "") -> ServerSettings:
+    """`whose` is the start of the flag's name, for the error's message."""
+    flag, prefix = f"--{whose}api-base", f"REWRIGHT_{whose.upper().replace('-', '_')}"
     if api_base and not _is_web_address(api_base):
-        raise SetupError("the API base (--api-base, REWRIGHT_API_BASE) must be a URL such as http://localhost:8080/v1")
+        raise SetupError(f"the API base ({flag}, {prefix}API_BASE) must be a URL such as http://localhost:8080/v1")
     if api_key and not (api_key.isascii() and api_key.isprintable()):
-        raise SetupError("the API key (REWRIGHT_API_KEY) holds a line break or another character that no key has")
+        raise SetupError(f"the API key ({prefix}API_KEY) holds a line break or another character that no key has")
     return ServerSettings(api_base and api_base.rstrip("/"), api_key)
 
 
@@ -59,6 +67,11 @@ def timeout_seconds(given: float | None, default: float = DEFAULT_TIMEOUT_SECOND
         f"the timeout (--timeout, REWRIGHT_TIMEOUT) must be seconds, above 0 and up to {LONGEST_TIMEOUT_SECONDS}, "
         f"not {value!r}"
     )
+
+
+def embedded_timeout_seconds(given: float | None) -> float | None:
+    """It has no default: an embedded model's time goes by the machine, and by the length of the text."""
+    return None if given is None and not from_environment("TIMEOUT") else timeout_seconds(given)
 
 
 def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
@@ -99,8 +112,15 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else user_cache_path("rewright", appauthor=False)
 
 
-def engine_has_own_process() -> bool:
-    chosen = (from_environment("ENGINE") or "thread").lower()
+def failures_to_open_breaker() -> int:
+    chosen = from_environment("BREAKER") or str(DEFAULT_FAILURES_TO_OPEN_BREAKER)
+    if not chosen.isdecimal() or len(chosen) > 6:
+        raise SetupError(f"REWRIGHT_BREAKER must be a whole number of failures, or 0 for no breaker, not {chosen!r}")
+    return int(chosen)
+
+
+def engine_has_own_process(*, by_default: bool = False) -> bool:
+    chosen = (from_environment("ENGINE") or ("process" if by_default else "thread")).lower()
     if chosen not in ("thread", "process"):
         raise SetupError(f"REWRIGHT_ENGINE must be thread or process, not {chosen!r}")
     return chosen == "process"

@@ -1,18 +1,16 @@
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
 import pytest
 import requests
 from hypothesis import HealthCheck, settings
+from scripted_server import LocalServer
 
 from rewright import Rewright
 
@@ -41,59 +39,10 @@ def own_environment(request, monkeypatch, tmp_path):
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
-class LocalServer(ThreadingHTTPServer):
-    """A real HTTP server. A test sets `behaviour`, a function of the request's handler."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Exchange)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
-        self.closing = threading.Event()
-        self.says("")
-
-    def says(self, text, finish_reason="stop"):
-        self.behaviour = lambda exchange: exchange.chat(text, finish_reason)
-
-    def last_prompt(self):
-        return self.requests[-1].body["messages"][-1]["content"]
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
-
-
-class Exchange(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append(self)
-        self.server.behaviour(self)
-
-    def do_POST(self):
-        self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.do_GET()
-
-    def reply(self, status, content, **headers):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(content), "Content-Type": "application/json", **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(content)
-
-    def chat(self, text, finish_reason="stop"):
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-        usage = {"prompt_tokens": 70, "completion_tokens": 9, "total_tokens": 79}
-        self.reply(200, json.dumps({"id": "1", "model": "scripted", "choices": [choice], "usage": usage}).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server():
     with LocalServer() as running:
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
-        running.closing.set()
-        running.shutdown()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A program that may ask the model several times. Its steps are written once, for sync and async callers."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from dspy.utils.exceptions import AdapterParseError
 
 from rewright.programs.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
+from rewright.programs.deadline import require_time
 from rewright.programs.meter import Meter
 from rewright.signatures.common import Status
 
@@ -99,9 +99,7 @@ class StepwiseProgram(TaskProgram):
 
     @contextmanager
     def _asking(self, ask: Ask, reply: Reply) -> Iterator[None]:
-        # The caller has stopped waiting by now, and every further call would still be paid for.
-        if time.perf_counter() > (dspy.settings.get("deadline") or float("inf")):
-            raise TimeoutError
+        require_time()
         lm, meter = dspy.settings.lm, Meter()
         if model_is_embedded():
             lm = lm.copy(grammar=ask.grammar(), max_tokens=ask.max_tokens)

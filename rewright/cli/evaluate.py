@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--report", type=Path, metavar="FILE.html", help="also write it as a page, with plots and diffs"
     )
-    add_model_options(parser)
+    add_model_options(parser, has_backup=False)
     paired = parser.add_argument_group("paired comparison")
     paired.add_argument("--against", metavar="ARTIFACT", help="another artifact, shipped, or none")
     paired.add_argument("--against-model", metavar="MODEL", help="another model")

@@ -3,7 +3,7 @@
 import argparse
 import math
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rewright.runtime.errors import SetupError
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 EXIT_SETUP_FAULT = 1
 EXIT_INVALID_INPUT = 2
 EXIT_WORSE = 3
+_SETTINGS = ("model", "api_base", "timeout", "artifact", "store", "keep", "backup_model", "backup_api_base")
 
 
 def count(text: str) -> int:
@@ -39,14 +40,17 @@ def use_tracking_uri(options: argparse.Namespace) -> None:
         os.environ["MLFLOW_TRACKING_URI"] = options.tracking_uri
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, *, has_backup: bool = True) -> None:
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
         help="auto (default), fast, local, a name from `rewright models`, provider/NAME, a .gguf or a student's folder",
     )
     group.add_argument("--api-base", metavar="URL", help="a served model's address; its key goes in REWRIGHT_API_KEY")
-    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request to a served model")
+    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request (30 on a served model)")
+    if has_backup:
+        group.add_argument("--backup-model", metavar="MODEL", help="takes over a request that the first model fails")
+        group.add_argument("--backup-api-base", metavar="URL", help="its address; its key: REWRIGHT_BACKUP_API_KEY")
     group.add_argument("--artifact", metavar="PATH", help="an artifact, a folder of them, models:/NAME/1, or none")
     parser.add_argument("-v", "--verbose", action="count", default=0, help="log each status; twice, the texts too")
 
@@ -59,6 +63,11 @@ def add_store_options(parser: argparse.ArgumentParser, *, keeps: bool = True) ->
     return group
 
 
+def settings_from(options: argparse.Namespace) -> dict[str, Any]:
+    """`Rewright`'s arguments."""
+    return {name: getattr(options, name, None) for name in _SETTINGS}
+
+
 def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache: bool = True) -> "Rewright":
     from rewright.api import Rewright
     from rewright.runtime.artifacts import task_of
@@ -67,5 +76,8 @@ def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache
     with fetched(options.artifact) as artifact:
         if task and (own_task := task_of(artifact)) not in (None, task):
             raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
-        chosen = {name: getattr(options, name, None) for name in ("api_base", "timeout", "store", "keep")}
-        return Rewright(options.model, artifact=artifact, cache=cache, **chosen)
+        rewright = Rewright(**settings_from(options) | {"artifact": artifact}, cache=cache)
+    # A command that gave up on a model while it loads would end, and never get further.
+    if task and (pipeline := rewright.pipeline(task)).model.timeout:
+        pipeline.warm_up(with_standby=False)
+    return rewright

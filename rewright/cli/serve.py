@@ -7,7 +7,7 @@ import os
 import sys
 from importlib.util import find_spec
 
-from rewright.cli.options import EXIT_SETUP_FAULT, add_model_options, add_store_options, positive_number
+from rewright.cli.options import EXIT_SETUP_FAULT, add_model_options, add_store_options, positive_number, settings_from
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
@@ -46,8 +46,8 @@ def handle(options: argparse.Namespace) -> int:
             "set REWRIGHT_TOKEN, or pass --no-auth"
         )
     os.environ.setdefault("REWRIGHT_ENGINE", "process")
-    chosen = {name: getattr(options, name) for name in ("api_base", "timeout", "artifact", "store", "keep")}
-    app = create_app(Rewright(options.model, **chosen), load=options.load, loopback_only=not options.no_auth)
+
+    app = create_app(Rewright(**settings_from(options)), load=options.load, loopback_only=not options.no_auth)
     if options.openapi:
         print(json.dumps(app.openapi(), indent=2))
         return 0

@@ -3,11 +3,14 @@
 import os
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
 import dspy
 
-from rewright.runtime import settings
+from rewright.runtime import keys, settings
+from rewright.runtime.background import in_background
+from rewright.runtime.breaker import Breaker
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
 from rewright.runtime.models.catalog import CATALOG
@@ -20,22 +23,31 @@ class Model:
     """A chosen model. An embedded one is fetched and loaded only when a request first needs it."""
 
     def __init__(
-        self, name: str, make_lm: Callable[[], dspy.LM], *, timeout: float | None, student: Student | None = None
+        self,
+        name: str,
+        make_lm: Callable[[], dspy.LM],
+        *,
+        timeout: float | None,
+        student: Student | None = None,
+        embedded: bool | None = None,
     ) -> None:
-        self.name = name
-        self.timeout = timeout
-        self.student = student
+        """Unless `embedded` says otherwise, a model with a timeout is a served one."""
+        self.name, self.timeout, self.student = name, timeout, student
+        self.embedded = timeout is None if embedded is None else embedded
+        # An embedded model that misses deadlines is busy, not dead.
+        self.breaker = None if self.embedded else Breaker(name, settings.failures_to_open_breaker())
         self._make_lm = make_lm
         self._lm: dspy.LM | None = None
-        self._loading = threading.Lock()
-
-    @property
-    def embedded(self) -> bool:
-        return self.timeout is None
+        self._loading, self._starting = threading.Lock(), threading.Lock()
+        self._load: Future[dspy.LM] | None = None
 
     @property
     def loaded(self) -> bool:
         return self._lm is not None
+
+    @property
+    def is_down(self) -> bool:
+        return self.breaker is not None and self.breaker.is_open
 
     def covers(self, task: str) -> bool:
         return self.student is None or task in self.student.card.tasks
@@ -43,8 +55,17 @@ class Model:
     def load(self) -> dspy.LM:
         with self._loading:
             if self._lm is None:
-                self._lm = self._make_lm()
+                lm = self._make_lm()
+                keys.remember(lm.kwargs)
+                self._lm = lm
             return self._lm
+
+    def loading(self) -> "Future[dspy.LM]":
+        """One load in the background, for all requests to wait on. It goes on when they give up."""
+        with self._starting:
+            if self._load is None or (self._load.done() and self._load.exception()):
+                self._load = in_background(self.load)
+            return self._load
 
 
 def model_name(model: str | Path | dspy.LM | None) -> str:
@@ -55,24 +76,38 @@ def model_name(model: str | Path | dspy.LM | None) -> str:
     return str(model or settings.from_environment("MODEL") or "auto").strip()
 
 
-def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSettings, timeout: float) -> Model:
+def choose_model(
+    model: str | Path | dspy.LM | None,
+    server: settings.ServerSettings,
+    timeout: float,
+    embedded_timeout: float | None = None,
+) -> Model:
     """For `auto`, this is the general model; `routes` says which tasks have the fast one before it."""
     name = model_name(model)
+
+    def general(shown: str, file: Callable[[], Path], scripts: frozenset[str] | None = None) -> Model:
+        # In this process, no deadline could hold while it loads.
+        apart = settings.engine_has_own_process(by_default=embedded_timeout is not None)
+        return Model(
+            shown,
+            lambda: embedded_lm(file(), keep_prefixes=True, scripts=scripts, own_process=apart),
+            timeout=embedded_timeout,
+            embedded=True,
+        )
+
     if isinstance(model, dspy.BaseLM):
         return _loaded(Model(name, lambda: model, timeout=timeout))
     if name.lower() == SHIPPED_NAME:
-        return student_model(Student.shipped())
+        return student_model(Student.shipped(), embedded_timeout)
     if found := store.find(name):
-        return Model(
-            found.name, lambda: embedded_lm(store.fetch(found), keep_prefixes=True, scripts=found.scripts), timeout=None
-        )
+        return general(found.name, lambda: store.fetch(found), found.scripts)
     # A server may well name its model after a file, as in "openai/model.gguf".
     path = Path(name).expanduser()
     if name.lower().endswith(".gguf") and (path.exists() or path.is_absolute() or not server.api_base):
         _require_gguf(path)
-        return _loaded(Model(path.name, lambda: embedded_lm(path, keep_prefixes=True), timeout=None))
+        return _loaded(general(path.name, lambda: path))
     if os.path.isdir(path) or name.startswith("./"):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-        return _loaded(student_model(Student.read(path)))
+        return _loaded(student_model(Student.read(path), embedded_timeout))
     if all(name.partition("/")):
         return _loaded(Model(name, lambda: served_lm(name, server, timeout), timeout=timeout))
     raise SetupError(
@@ -81,13 +116,13 @@ def choose_model(model: str | Path | dspy.LM | None, server: settings.ServerSett
     )
 
 
-def student_model(student: Student) -> Model:
+def student_model(student: Student, timeout: float | None = None) -> Model:
     def make_lm() -> dspy.LM:
         from rewright.runtime.student.engine import student_lm
 
         return student_lm(student.name, student.fetch())
 
-    return Model(student.name, make_lm, timeout=None, student=student)
+    return Model(student.name, make_lm, timeout=timeout, student=student, embedded=True)
 
 
 def _loaded(model: Model) -> Model:

@@ -1,16 +1,19 @@
 """A GGUF model run by llama.cpp, as a DSPy engine."""
 
 import asyncio
+import contextvars
 import secrets
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import dspy
 from dspy.lm15 import Request, Response, response_from_openai_chat
 
+from rewright.programs.deadline import require_time
 from rewright.runtime import settings
 from rewright.runtime.models import llama_server
 from rewright.runtime.models.prefix_cache import PrefixCache
@@ -29,17 +32,20 @@ class EmbeddedEngine:
 
     takes_a_grammar = True
 
-    def __init__(self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None) -> None:
+    def __init__(
+        self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None, own_process: bool = False
+    ) -> None:
+        self._own_process = settings.engine_has_own_process(by_default=own_process)
         self.scripts, self.step_bytes = scripts, path.stat().st_size
         self._path, self._keep_prefixes = path, keep_prefixes
         self._busy = threading.Lock()
         self._start(guess_ahead=True)
 
     def _start(self, *, guess_ahead: bool) -> None:
-        key = secrets.token_urlsafe()
+        key = self._key = secrets.token_urlsafe()
         self._prefixes = PrefixCache(self._path, key) if self._keep_prefixes else None
         self._server: Any = None  # Frees the weights before they are loaded again.
-        load = llama_server.OwnProcess if settings.engine_has_own_process() else llama_server.in_process
+        load = llama_server.OwnProcess if self._own_process else llama_server.in_process
         self._server = load(self._path, key, self._prefixes.folder if self._prefixes else None, guess_ahead)
         self.address: str = self._server.listening_address
         self._guesses_ahead = guess_ahead
@@ -61,7 +67,7 @@ class EmbeddedEngine:
             body["logit_bias"] = [[word, False] for word in limits["banned"]]
         if config.logprobs is not None:
             body |= {"logprobs": True, "top_logprobs": max(config.logprobs, 1)}
-        with self._busy:
+        with self._turn():
             # llama.cpp reports no probability for a guessed token, and cannot stop guessing for one request.
             if config.logprobs is not None and self._guesses_ahead:
                 self._start(guess_ahead=False)
@@ -69,7 +75,10 @@ class EmbeddedEngine:
                 self._start(guess_ahead=self._guesses_ahead)
             if self._prefixes:
                 self._prefixes.prepare(self._server, messages[:-1])
-            reply = self._server.handle_chat_completions(body)
+            if (seconds := require_time()) is None:
+                reply = self._server.handle_chat_completions(body)
+            else:
+                reply = llama_server.chat_within(seconds, self.address, self._key, body)
         if "choices" not in reply:
             error = reply.get("error", reply)
             too_long = error.get("type") == "exceed_context_size_error"
@@ -78,6 +87,15 @@ class EmbeddedEngine:
         message = reply["choices"][0]["message"]
         message["content"] = (message["content"] or "").replace(DEFUSED_OPENING, CONTROL_OPENING)
         return response_from_openai_chat(reply)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        while not self._busy.acquire(timeout=require_time() or -1):
+            pass
+        try:
+            yield
+        finally:
+            self._busy.release()
 
     def step_seconds(self, steps: int) -> float:
         """How long a step takes that writes one token. It pushes the task's prompt out, so it is for benchmarks."""
@@ -94,7 +112,9 @@ class AsyncEmbeddedEngine:
         self._workers = ThreadPoolExecutor(at_once, thread_name_prefix="rewright-model")
 
     async def complete(self, request: Request) -> Response:
-        return await asyncio.wrap_future(self._workers.submit(self._engine.complete, request))
+        return await asyncio.wrap_future(
+            self._workers.submit(contextvars.copy_context().run, self._engine.complete, request)
+        )
 
 
 def in_process_lm(name: str, engine: Any, at_once: int = 1) -> dspy.LM:
@@ -103,9 +123,12 @@ def in_process_lm(name: str, engine: Any, at_once: int = 1) -> dspy.LM:
     return dspy.LM(f"embedded/{name}", engine=engine, async_engine=async_engine, cache=False, num_retries=0)
 
 
-def embedded_lm(path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None) -> dspy.LM:
+def embedded_lm(
+    path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None, own_process: bool = False
+) -> dspy.LM:
     """Load a GGUF file as a `dspy.LM`."""
-    return in_process_lm(path.name, EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts))
+    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts, own_process=own_process)
+    return in_process_lm(path.name, engine)
 
 
 def _chat_messages(request: Request) -> list[dict[str, str]]:

@@ -29,6 +29,7 @@ def in_process(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bo
     options.model.path = str(path)
     options.n_ctx = CONTEXT_TOKENS
     options.n_parallel = 1
+    options.n_batch = options.n_ubatch  # It sees that a caller has left only between batches.
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = settings.threads()
     # The weights are repacked for the CPU as they load; mapping the file too would hold them twice.
     options.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
@@ -60,7 +61,7 @@ class OwnProcess:
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        weakref.finalize(self, self._child.communicate)
+        weakref.finalize(self, _end, self._child)
         assert self._child.stdin
         assert self._child.stdout
         order = [str(path), key, prefix_folder and str(prefix_folder), guess_ahead]
@@ -68,9 +69,7 @@ class OwnProcess:
         self.listening_address = next((line.strip() for line in self._child.stdout if line.startswith("http")), "")
         if not self.listening_address:
             raise _unloadable(path)
-        self._session = requests.Session()
-        self._session.trust_env = False
-        self._session.headers.update({"Authorization": f"Bearer {key}", "Connection": "close"})
+        self._session = _session(key)
 
     @property
     def has_ended(self) -> bool:
@@ -83,8 +82,26 @@ class OwnProcess:
         return self._session.post(f"{self.listening_address}/completions", json=body).json()
 
 
+def chat_within(seconds: float, address: str, key: str, body: dict[str, Any]) -> Any:
+    """Only a closed connection makes llama.cpp drop a request, so one with a deadline goes by its port."""
+    with _session(key) as session:
+        return session.post(f"{address}/v1/chat/completions", json=body, timeout=seconds).json()
+
+
+def _session(key: str) -> requests.Session:
+    session = requests.Session()
+    session.trust_env = False
+    session.headers.update({"Authorization": f"Bearer {key}", "Connection": "close"})
+    return session
+
+
 def _unloadable(path: Path) -> SetupError:
     return SetupError(f"cannot load {path}: it is damaged, too large, or not a model that llama.cpp knows")
+
+
+def _end(child: "subprocess.Popen[str]") -> None:
+    child.kill()  # One that is still loading would not see its input close.
+    child.wait()
 
 
 def _serve_the_parent() -> None:

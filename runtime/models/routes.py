@@ -7,10 +7,11 @@ import dspy
 
 from rewright.programs.languages import is_english
 from rewright.programs.words import main_script
+from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
 from rewright.runtime.models.catalog import CATALOG, EmbeddedModel
 from rewright.runtime.models.choice import Model, choose_model, model_name, student_model
-from rewright.runtime.settings import ServerSettings
+from rewright.runtime.settings import ServerSettings, from_environment
 from rewright.runtime.student.folder import Student
 
 logger = logging.getLogger(__name__)
@@ -37,10 +38,20 @@ class Standby:
 
 
 class Routes:
-    def __init__(self, model: str | Path | dspy.LM | None, server: ServerSettings, timeout: float) -> None:
-        self._chosen = choose_model(model, server, timeout)
+    def __init__(
+        self,
+        model: str | Path | dspy.LM | None,
+        server: ServerSettings,
+        timeout: float,
+        embedded_timeout: float | None = None,
+    ) -> None:
+        self._chosen = choose_model(model, server, timeout, embedded_timeout)
         is_auto = not isinstance(model, dspy.BaseLM) and model_name(model).lower() == "auto"
-        self._fast = student_model(Student.shipped()) if is_auto else None
+        self._fast = student_model(Student.shipped(), embedded_timeout) if is_auto else None
+
+    def as_backup_for(self, task: str) -> Model | None:
+        model = self._fast if self._fast and task in FAST_GOES_FIRST else self._chosen
+        return model if model.covers(task) else None
 
     def for_task(self, task: str, *, has_own_artifact: bool) -> tuple[Model, Standby | None]:
         """A student reads no instructions or demos, so `auto` gives a task with the user's own to the general model."""
@@ -49,3 +60,17 @@ class Routes:
         if has_own_artifact and self._chosen.student and self._chosen.covers(task):
             logger.warning("The model %s reads no artifact, so that for %s has no effect.", self._chosen.name, task)
         return self._chosen, None
+
+
+def backup_routes(
+    model: str | Path | dspy.LM | None, server: ServerSettings, timeout: float, embedded_timeout: float | None
+) -> Routes | None:
+    if not (model := model or from_environment("BACKUP_MODEL")):
+        if server.api_base:
+            raise SetupError("the backup has an address and no name; set --backup-model or REWRIGHT_BACKUP_MODEL")
+        return None
+    try:
+        return Routes(model, server, timeout, embedded_timeout)
+    except SetupError as error:
+        own_names = str(error).replace("REWRIGHT_API", "REWRIGHT_BACKUP_API").replace("--api-", "--backup-api-")
+        raise SetupError(f"the backup model cannot be used: {own_names}") from None

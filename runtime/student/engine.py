@@ -1,13 +1,17 @@
 """A student run in this process by ONNX Runtime, as a DSPy engine."""
 
+import math
 import threading
+import time
 from concurrent.futures import Future
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import dspy
 from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
+from rewright.programs.deadline import require_time
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.embedded import in_process_lm
@@ -17,6 +21,12 @@ from rewright.runtime.student.tokens import END, Tokens
 MOST_PROMPT_TOKENS = 1_536
 MOST_REPLY_TOKENS = 256
 LARGEST_BATCH = 8
+
+
+class _Waiting(NamedTuple):
+    reply: Reply
+    written: "Future[None]"
+    deadline: float
 
 
 class StudentEngine:
@@ -32,7 +42,8 @@ class StudentEngine:
         except Exception as error:  # Neither library has a base class for its errors.
             raise SetupError(f"cannot load {folder}: it is damaged; delete it, and it is made again") from error
         self._pieces = {number: piece for piece, number in self._tokens.ids.items()}
-        self._waiting: list[tuple[Reply, Future[None]]] = []
+        self._waiting: list[_Waiting] = []
+        self._last_batch_seconds = 0.0
         self._busy = threading.Lock()
 
     def complete(self, request: Request) -> Response:
@@ -65,7 +76,7 @@ class StudentEngine:
     def _write(self, reply: Reply) -> None:
         """Whoever gets the engine next also serves those who wait behind."""
         written: Future[None] = Future()
-        self._waiting.append((reply, written))
+        self._waiting.append(_Waiting(reply, written, time.perf_counter() + (require_time() or math.inf)))
         while not written.done():
             with self._busy:
                 if not written.done():
@@ -73,20 +84,33 @@ class StudentEngine:
         written.result()
 
     def _serve_waiting(self) -> None:
-        batch = [self._waiting.pop(0)]
-        room = MOST_PROMPT_TOKENS - len(batch[0][0].prompt)
-        while self._waiting and len(batch) < LARGEST_BATCH and (room := room - len(self._waiting[0][0].prompt)) >= 0:
-            batch.append(self._waiting.pop(0))
+        batch, started = self._next_batch(), time.perf_counter()
+        if not batch:
+            return
         try:
-            self.decoder.write([reply for reply, _ in batch])
+            self.decoder.write([one.reply for one in batch])
         except BaseException as error:  # Ctrl-C too must not leave the others waiting.
-            for _, written in batch:
-                written.set_exception(dspy.LMError(message=str(error) or type(error).__name__))
+            for one in batch:
+                one.written.set_exception(dspy.LMError(message=str(error) or type(error).__name__))
             if not isinstance(error, Exception):
                 raise
         else:
-            for _, written in batch:
-                written.set_result(None)
+            self._last_batch_seconds = time.perf_counter() - started
+            for one in batch:
+                one.written.set_result(None)
+
+    def _next_batch(self) -> list[_Waiting]:
+        """In a long queue the first are nearly out of time, and serving them would make every request late."""
+        batch: list[_Waiting] = []
+        room = MOST_PROMPT_TOKENS
+        while self._waiting and len(batch) < LARGEST_BATCH and len(self._waiting[0].reply.prompt) <= room:
+            needed = self._last_batch_seconds if len(self._waiting) > 1 or batch else 0
+            if (one := self._waiting.pop(0)).deadline < time.perf_counter() + needed:
+                one.written.set_exception(dspy.LMTimeoutError(message="too many requests were ahead of this one"))
+            else:
+                batch.append(one)
+                room -= len(one.reply.prompt)
+        return batch
 
 
 def student_lm(name: str, folder: Path) -> dspy.LM:

@@ -3,27 +3,11 @@ import json
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
+from scripted_server import CHAIN, WORKING
 
 from rewright import Rewright
 from rewright.runtime.tasks import TASKS
 from rewright.service import create_app
-
-TEXT = "Billing needs Postgres."
-SAID = [{"role": "user", "content": [{"type": "text", "text": TEXT}]}]
-CHAIN = "F1: Billing needs Postgres > C1: it is required"
-WORKING = {
-    "expand": ({"question": "Is it free?", "history": SAID}, "Is Postgres free?"),
-    "search": ({"question": TEXT}, "Named: none\nKeywords: Billing Postgres need\nAbout persona: no\nContext: none"),
-    "analyze": ({"query": "List the ordrs"}, "Verdict: clear\nRewritten: List the orders\nKind: records, list, simple"),
-    "plan": ({"query": "heat pumps", "count": 2}, "heat pump cost\nheat pump noise"),
-    "answer": ({"question": TEXT}, f"Kind: diagnosis\nThinking: {CHAIN}\nAnswer: Start it first."),
-    "notes": ({"history": SAID}, "Facts:\nBilling needs Postgres | high"),
-    "entities": ({"text": TEXT}, f"Postgres | {CHAIN} | database"),
-    "relations": (
-        {"text": TEXT, "entities": ["Billing", "Postgres"]},
-        f"F1: {TEXT} | Billing | needs | Postgres | said",
-    ),
-}
 
 
 @pytest.mark.parametrize("task", TASKS)
