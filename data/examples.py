@@ -22,7 +22,19 @@ from rewright.signatures.invalid import describe_invalid
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-NOTES = ("id", "conversation", "split", "slices", "peer", "original", "meta", "format_version", "subject", "readings")
+NOTES = (
+    "id",
+    "conversation",
+    "split",
+    "slices",
+    "peer",
+    "original",
+    "meta",
+    "format_version",
+    "subject",
+    "readings",
+    "planted",
+)
 _REPLY = TypeAdapter(dict[str, Text | list[Text]])
 
 

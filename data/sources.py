@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from rewright.data.examples import Example, ExampleShape, examples_from, read_examples
+from rewright.data.parquet import plain
 from rewright.data.sets import SPLITS, datasets_package
 from rewright.data.text import DataError
 
@@ -57,15 +57,6 @@ def _from_rows(rows: Any, name: str, folder: Path, shape: ExampleShape, faults: 
         if isinstance(part, str) or not isinstance(part, Iterable):
             raise DataError(f"{name} must be a path, a list of examples, or such a list for each split")
         for number, row in enumerate(part, 1):
-            record = ({"split": str(split)} | _plain(row)) if split and isinstance(row, Mapping) else _plain(row)
+            record = ({"split": str(split)} | plain(row)) if split and isinstance(row, Mapping) else plain(row)
             records.append((f"{name}, {f'{split} ' if split else ''}row {number}", record))
     return examples_from(records, name, shape, folder, faults=faults)
-
-
-def _plain(value: Any) -> Any:
-    """Arrow gives every row every key, with None where it had none, and takes an ISO date for a timestamp."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.isoformat()[:10] if isinstance(value, date) else value

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, Protocol, TextIO, cast
 
 
 class DataError(ValueError):
@@ -54,7 +54,11 @@ def field_name(typed: str) -> str:
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
-def bounded_lines(text: TextIO, most_characters: int) -> Iterator[str | None]:
+class HasLines(Protocol):
+    def readline(self, most: int, /) -> str: ...
+
+
+def bounded_lines(text: HasLines, most_characters: int) -> Iterator[str | None]:
     """Yield each line as soon as it is whole, and None in place of one that is too long to hold."""
     while line := text.readline(most_characters + 1):
         if len(line.rstrip("\n")) <= most_characters:
@@ -78,6 +82,14 @@ def parse_json(text: str) -> Any:
         raise DataError("not usable JSON: it is nested too deeply") from None
     except ValueError:
         raise DataError("not usable JSON: a number is out of range") from None
+
+
+# JSON allows these raw, but many readers would end the line there.
+_LINE_BREAKS_ESCAPED = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def json_line(record: Any) -> str:
+    return json.dumps(record, ensure_ascii=False, default=str).translate(_LINE_BREAKS_ESCAPED)
 
 
 def json_records(text: str, name: str) -> list[tuple[str, Any]]:

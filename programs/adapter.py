@@ -10,6 +10,8 @@ from dspy.adapters.utils import parse_value
 from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
+_SPEAKERS = ("User", "Assistant", "System", "Known")
+
 
 class LabelledLines(dspy.Adapter):
     """Writes `Question: ...` and reads `Rewritten: ...`, in exactly one call.
@@ -22,14 +24,13 @@ class LabelledLines(dspy.Adapter):
         messages = []
         for demo in demos:
             if all(name in demo for name in signature.fields):
-                messages.append(Message.user(_lines(given_fields(signature.input_fields, demo), demo)))
+                messages.append(_user_message(signature, demo))
                 messages.append(Message.assistant(_lines(given_fields(signature.output_fields, demo), demo)))
         system = signature.instructions
         if not messages:
             wanted = {name: f"<{field.json_schema_extra['desc']}>" for name, field in signature.output_fields.items()}
             system += f"\nReply in this form:\n{_lines(wanted, wanted)}"
-        request = Message.user(_lines(given_fields(signature.input_fields, inputs), inputs))
-        return Prompt(system=system, messages=(*messages, request))
+        return Prompt(system=system, messages=(*messages, _user_message(signature, inputs)))
 
     def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
         """The first field may come without its label. Whatever else surrounds it is left for the program to judge."""
@@ -65,6 +66,18 @@ class LinesThenText(LabelledLines):
         reply = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
         head, *text = regex.split(_line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
         return _labelled_parts(opening, head) | ({last: text[0]} if text else {})
+
+
+def _user_message(signature: type[dspy.Signature], inputs: dict[str, Any]) -> Message:
+    """A line of the user's text that would pass for a field or a speaker's turn is marked as quoted."""
+    labels = "|".join([*map(label, signature.fields), *_SPEAKERS])
+    posing = regex.compile(rf"(?<=[\n\r\v\f\x85\u2028\u2029])(?=[ \t*#]{{0,6}}(?:(?:{labels})\*{{0,2}}:|\[\[ ?##))")
+
+    def quoted(value: Any) -> Any:
+        return list(map(quoted, value)) if isinstance(value, list) else posing.sub("> ", str(value))
+
+    names = given_fields(signature.input_fields, inputs)
+    return Message.user(_lines(names, {name: quoted(inputs[name]) for name in names}))
 
 
 def _line_opening(labels: str) -> str:

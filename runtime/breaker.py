@@ -24,6 +24,10 @@ class Breaker:
     def is_open(self) -> bool:
         return 0 < self._failures_to_open <= self._failures
 
+    @property
+    def seconds_to_next_try(self) -> float:
+        return 0 if self._is_trying else max(self._next_try - time.monotonic(), 0)
+
     def admits(self, seconds: float) -> bool:
         """`seconds` is how long the request may take. If its caller leaves, another may try after that."""
         with self._lock:

@@ -3,7 +3,8 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,15 +38,23 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def write_whole(path: Path, text: str | Iterable[str]) -> None:
-    """A reader finds the old file or the new one, whatever stops the writing."""
+    with (
+        replacing(path) as unfinished,
+        unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        file.writelines([text] if isinstance(text, str) else text)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a file to write in its place. A reader finds the old one or the new one, whatever stops the writing."""
     target = Path(os.path.realpath(path))
     unfinished = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with unfinished.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines([text] if isinstance(text, str) else text)
-                file.flush()
+            yield unfinished
+            with unfinished.open("r+b") as file:
                 os.fsync(file.fileno())
             unfinished.replace(target)
         finally:

@@ -4,6 +4,7 @@ import argparse
 import io
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ def console() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parsed(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     _log_to_stderr(getattr(options, "verbose", 0))
@@ -38,6 +39,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status
+
+
+def _parsed(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """Before Python 3.12, argparse loses an optional FILE that stands after a flag."""
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    if options.handle is run.handle and options.file == "-" and len(rest) == 1 and not re.match("-.", rest[0]):
+        options.file = rest.pop()
+    return parser.parse_args(arguments) if rest else options
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,10 +2,12 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from rewright.cli.options import add_store_options
-from rewright.cli.run import as_line
+from rewright.data.text import json_line
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
@@ -14,7 +16,7 @@ SUMMARY = "write the stored corrections as examples that `compile` reads"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="a new JSONL file (default: stdout)")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="a new .jsonl or .csv file (default: stdout)")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.add_argument(
         "--results", action="store_true", help="write the kept results instead, as `explain` reads them"
@@ -24,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
+    from rewright.data.tables import csv_lines
     from rewright.runtime.corrections import corrected_examples
     from rewright.runtime.memory import Memory
     from rewright.runtime.versioned import write_whole
@@ -33,18 +36,25 @@ def handle(options: argparse.Namespace) -> int:
     store = Memory(options.store, keep=()).store()
     if store.database.is_sqlite and not Path(store.database.name).exists():
         raise SetupError(f"there is no store at {store.database.name}; name it with --store or REWRIGHT_STORE")
-    kept = (
-        {"id": row["result_id"], "request": row["request"], "result": row["result"]}
-        for row in store.all_of("results", options.task)
-    )
+
+    def records() -> Iterator[dict[str, Any]]:
+        if not options.results:
+            return corrected_examples(store, options.task)
+        kept = store.all_of("results", options.task)
+        return ({"id": row["result_id"], "request": row["request"], "result": row["result"]} for row in kept)
+
     written = 0
 
-    def counted(record: dict[str, object]) -> str:
+    def counted() -> Iterator[dict[str, Any]]:
         nonlocal written
-        written += 1
-        return f"{as_line(record)}\n"
+        for record in records():
+            written += 1
+            yield record
 
-    lines = map(counted, kept if options.results else corrected_examples(store, options.task))
+    if options.out and options.out.suffix.lower() == ".csv":
+        lines = csv_lines(list(dict.fromkeys(name for record in records() for name in record)), counted())
+    else:
+        lines = (f"{json_line(record)}\n" for record in counted())
     if options.out:
         write_whole(options.out, lines)
     else:

@@ -28,6 +28,18 @@ def positive_number(text: str) -> float:
     return float(text)
 
 
+def seconds(text: str) -> float:
+    return 0 if text == "0" else positive_number(text)
+
+
+def add_ray_options(parser: argparse.ArgumentParser, copies_flag: str) -> None:
+    group = parser.add_argument_group("Ray")
+    group.add_argument(
+        "--ray", nargs="?", const="", metavar="ADDRESS", help="use this Ray cluster; with no address, start one here"
+    )
+    group.add_argument(copies_flag, type=count, metavar="N", help="each has a model (default: as many as have cores)")
+
+
 def add_tracking_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     group = parser.add_argument_group("MLflow")
     group.add_argument("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, or else ./mlflow.db")
@@ -68,7 +80,9 @@ def settings_from(options: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(options, name, None) for name in _SETTINGS}
 
 
-def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache: bool = True) -> "Rewright":
+def rewright_from(
+    options: argparse.Namespace, task: str | None = None, *, cache: bool = True, loads: bool = True
+) -> "Rewright":
     from rewright.api import Rewright
     from rewright.runtime.artifacts import task_of
     from rewright.runtime.registry import fetched
@@ -76,8 +90,10 @@ def rewright_from(options: argparse.Namespace, task: str | None = None, *, cache
     with fetched(options.artifact) as artifact:
         if task and (own_task := task_of(artifact)) not in (None, task):
             raise SetupError(f"the artifact {options.artifact} does not fit {task}: it is for {own_task!r}")
-        rewright = Rewright(**settings_from(options) | {"artifact": artifact}, cache=cache)
+        chosen = settings_from(options)
+        chosen["artifact"] = artifact
+        rewright = Rewright(**chosen, cache=cache)
     # A command that gave up on a model while it loads would end, and never get further.
-    if task and (pipeline := rewright.pipeline(task)).model.timeout:
+    if loads and task and (pipeline := rewright.pipeline(task)).model.timeout:
         pipeline.warm_up(with_standby=False)
     return rewright

@@ -1,96 +1,102 @@
-"""`rewright run TASK`: JSON Lines in, JSON Lines out."""
+"""`rewright run TASK`: a file of requests in, their results out."""
 
 import argparse
-import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from rewright.cli.batches import in_order
-from rewright.cli.options import EXIT_INVALID_INPUT, add_model_options, add_store_options, count, rewright_from
-from rewright.data.text import DataError, bounded_lines, decoded, open_file, parse_json
+from rewright.cli.options import (
+    EXIT_INVALID_INPUT,
+    add_model_options,
+    add_ray_options,
+    add_store_options,
+    count,
+    rewright_from,
+    seconds,
+    settings_from,
+)
+from rewright.data.text import DataError, json_line
 from rewright.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
-    from rewright.api import Rewright
+    from rewright.data.requests import Row
 
 SUMMARY = "read one JSON request per line, and write one JSON result per line"
 FAST_BATCH, LARGEST_BATCH = 16, 256
+WAIT_SECONDS = 300
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("file", nargs="?", default="-", help="the requests; - or nothing for stdin")
+    parser.add_argument(
+        "file", nargs="?", default="-", help="the requests: JSON Lines, a JSON array, CSV or Parquet; - for stdin"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="write to a .jsonl, .csv or .parquet file; run again, it resumes"
+    )
     parser.add_argument(
         "--batch", type=count, metavar="N", help=f"requests at once (default: {FAST_BATCH} on a fast model, else 1)"
     )
+    parser.add_argument(
+        "--wait",
+        type=seconds,
+        metavar="SECONDS",
+        help=f"for a served model that is down, and then stop (default with --out: {WAIT_SECONDS}); 0 falls back",
+    )
+    add_ray_options(parser, "--workers")
     add_store_options(parser)
     add_model_options(parser)
     parser.set_defaults(handle=handle)
 
 
-class _Line(NamedTuple):
-    number: int
-    echo: dict[str, Any]
-    fields: dict[str, Any] | None
-
-
 def handle(options: argparse.Namespace) -> int:
+    from rewright.batch.output import Output
+    from rewright.data.parquet import is_parquet, require_pyarrow
+    from rewright.data.requests import read_requests
+
     if (options.batch or 1) > LARGEST_BATCH:
         raise DataError(f"--batch may be at most {LARGEST_BATCH}")
+    if options.ray and options.file == "-" and (Path(options.ray).exists() or options.ray == "-"):
+        options.file, options.ray = options.ray, ""  # As in `--ray requests.jsonl`.
+    if options.workers and options.ray is None:
+        raise DataError("--workers needs --ray; on one machine, --batch works on several requests at once")
+    if options.out and is_parquet(options.out):
+        require_pyarrow()
+    task = TASKS[options.task]
     # The reading thread may still wait for a line at exit. Python would abort if it held the lock of stdin's buffer.
-    file = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else open_file(options.file)
-    rewright = rewright_from(options, options.task)
+    source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else Path(options.file)
+    rows = read_requests(source, task.program_type().request_type, task.text_field)
+    output, has_errors = Output(options.out, task) if options.out else None, False
+    with ExitStack() as stack:
+        answering = _answering(options, stack)
+        for row, answer in answering(stack.enter_context(output.resumed(rows)) if output else rows):
+            has_errors |= "error" in answer
+            if output:
+                output.add(row, answer)
+            else:
+                print(json_line(answer), flush=True)
+    return EXIT_INVALID_INPUT if has_errors or (output and output.has_errors) else 0
+
+
+def _answering(
+    options: argparse.Namespace, stack: ExitStack
+) -> "Callable[[Iterator[Row]], Iterator[tuple[Row, dict[str, Any]]]]":
+    """Faults of set-up are raised here, before the output is touched."""
+    from rewright.batch.answers import Job, answers
+
+    rewright = rewright_from(options, options.task, loads=options.ray is None)
     pipeline = rewright.pipeline(options.task)
     pipeline.require_cover()
-    at_once, status = options.batch or (FAST_BATCH if pipeline.model.student else 1), 0
-    for answer in in_order(partial(_answer, rewright, options.task), _lines(file), at_once):
-        status = EXIT_INVALID_INPUT if "error" in answer else status
-        print(as_line(answer), flush=True)
-    return status
+    wait = options.wait if options.wait is not None else WAIT_SECONDS if options.out else 0
+    job = Job(options.task, options.batch or (FAST_BATCH if pipeline.model.student else 1), wait)
+    if options.ray is None:
+        return partial(answers, rewright, job)
+    from rewright.cluster.batches import answers_on_ray
+    from rewright.cluster.connection import connected
+    from rewright.cluster.workers import WorkerSettings
 
-
-# JSON allows these raw, but many readers would end the line there.
-_LINE_BREAKS_ESCAPED = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-
-
-def as_line(record: dict[str, Any]) -> str:
-    return json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS_ESCAPED)
-
-
-def _lines(file: BinaryIO) -> Iterator[tuple[str, _Line]]:
-    from rewright.signatures.common import MAX_REQUEST_BYTES
-
-    with decoded(file) as stream:
-        for number, text in enumerate(bounded_lines(stream, MAX_REQUEST_BYTES), 1):
-            if text is None or text.strip():
-                line = _Line(number, *_parsed(text))
-                yield repr(line.fields), line
-
-
-def _parsed(text: str | None) -> tuple[dict[str, Any], dict[str, Any] | None]:
-    if text is None:
-        return {"error": "the request is over 2 MB"}, None
-    try:
-        fields = parse_json(text)
-    except DataError as error:
-        return {"error": f"the line is {error}"}, None
-    if not isinstance(fields, dict):
-        return {"error": "a request must be a JSON object"}, None
-    return {"id": fields.pop("id")} if "id" in fields else {}, fields
-
-
-def _answer(rewright: "Rewright", task: str, line: _Line) -> dict[str, Any]:
-    from pydantic import ValidationError
-
-    from rewright.signatures.invalid import describe_invalid
-
-    if line.fields is None:
-        return line.echo | {"line": line.number}
-    try:
-        return line.echo | rewright.run(task, line.fields).model_dump(mode="json")
-    except ValidationError as error:
-        return line.echo | {"error": describe_invalid(error), "line": line.number}
-    except DataError as error:
-        return line.echo | {"error": str(error), "line": line.number}
+    stack.enter_context(connected(options.ray))
+    return partial(answers_on_ray, WorkerSettings.like(settings_from(options), pipeline.model), job, options.workers)

@@ -16,6 +16,7 @@ from rewright.service.metrics import Metrics
 from rewright.service.operation_routes import add_operation_routes, add_probes
 from rewright.service.playground_routes import add_explain_route, add_playground
 from rewright.service.problems import add_handlers, documented
+from rewright.service.queues import DEFAULT_QUEUE, Queues
 from rewright.service.store_routes import add_store_routes
 from rewright.service.strict_json import StrictRoute
 from rewright.service.task_routes import add_task_routes
@@ -28,6 +29,7 @@ def create_app(
     token: str | None = None,
     load: Sequence[str] | None = None,
     loopback_only: bool = False,
+    queue: int = DEFAULT_QUEUE,
 ) -> FastAPI:
     """Make the ASGI application.
 
@@ -36,6 +38,7 @@ def create_app(
         token: The bearer token that callers must send. By default, `REWRIGHT_TOKEN`.
         load: The tasks to prepare before it is ready. By default, `expand` and `search`.
         loopback_only: Whether a request with no token must name this machine as its host.
+        queue: How many requests may be under way for each task. Further ones get 429.
     """
     rewright, token, metrics = rewright or Rewright(), service_token(token), Metrics()
     upkeep = Upkeep(rewright, load, metrics)
@@ -61,7 +64,7 @@ def create_app(
     app.state.upkeep = upkeep
     # The gate checks the token, before any body is read. This only tells the docs of it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
-    refusals = documented(401 if token else 403, 408, 413, 422)
+    refusals = documented(401 if token else 403, 408, 413, 422, 429)
     guarded = APIRouter(prefix="/v1", route_class=StrictRoute, responses=refusals, dependencies=bearer)
     add_task_routes(guarded, rewright, metrics)
     add_explain_route(guarded)
@@ -73,5 +76,5 @@ def create_app(
     app.include_router(guarded)
     app.include_router(others)
     add_handlers(app)
-    app.add_middleware(Gate, token=token, loopback_only=loopback_only, metrics=metrics)
+    app.add_middleware(Gate, token=token, loopback_only=loopback_only, metrics=metrics, queues=Queues(queue))
     return app

@@ -14,8 +14,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rewright.runtime.tasks import TASKS
 from rewright.service.metrics import Metrics
 from rewright.service.problems import problem, request_id
+from rewright.service.queues import Queues, queue_for
 from rewright.signatures.common import MAX_REQUEST_BYTES
 
 logger = logging.getLogger("rewright")
@@ -35,8 +37,11 @@ def is_loopback(host: str) -> bool:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, *, token: str | None, loopback_only: bool, metrics: Metrics) -> None:
-        self._app, self._token, self._loopback_only, self._metrics = app, token, loopback_only, metrics
+    def __init__(
+        self, app: ASGIApp, *, token: str | None, loopback_only: bool, metrics: Metrics, queues: Queues
+    ) -> None:
+        self._app, self._token, self._loopback_only = app, token, loopback_only
+        self._metrics, self._queues = metrics, queues
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,7 +72,8 @@ class Gate:
                 await problem(500, "the server failed; its log has this request's id")(scope, receive, send_with_id)
         finally:
             # The route and not the URL, which may hold a user's id.
-            route = getattr(scope.get("route"), "path", "other")
+            queue = queue_for(scope["path"])
+            route = getattr(scope.get("route"), "path", f"/v1/{queue}" if status == 429 else "other")
             self._metrics.count_request(route, status)
             logger.info("route=%s status=%s ms=%.1f", route, status, (time.perf_counter() - started) * 1000)
 
@@ -75,16 +81,43 @@ class Gate:
         headers = Headers(scope=scope)
         # A mount or a proxy may leave any prefix before the route.
         is_guarded = any(part in scope["path"] for part in GUARDED)
-        body = _Body(receive)
-        refusal = (self._refusal(headers) if is_guarded else None) or await body.read(headers)
+        body, queue = _Body(receive), queue_for(scope["path"])
+        if not (refusal := self._refusal(headers) if is_guarded else None):
+            with self._queues.place_in(queue) as has_place:
+                refusal = await body.read(headers) if has_place else self._full(queue)
+                if not refusal and body.is_whole:
+                    # JSON is all that we take, and `curl -d` calls it a form.
+                    MutableHeaders(scope=scope)["content-type"] = "application/json"
+                    await (self._while_awaited if queue in TASKS else self._app)(scope, body.replay, send)
         if refusal:
             if "expect" not in headers:
                 await body.drain()
             await refusal(scope, receive, send)
-        elif body.is_whole:
-            # JSON is all that we take, and `curl -d` calls it a form.
-            MutableHeaders(scope=scope)["content-type"] = "application/json"
-            await self._app(scope, body.replay, send)
+
+    async def _while_awaited(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A caller who gives up and tries again would otherwise fill the queue with work that nobody reads."""
+        content, has_answered = await receive(), False
+
+        async def replay() -> Message:
+            return content
+
+        async def answer(message: Message) -> None:
+            nonlocal has_answered
+            has_answered = True
+            await send(message)
+
+        work, leaving = asyncio.ensure_future(self._app(scope, replay, answer)), asyncio.ensure_future(receive())
+        try:
+            await asyncio.wait((work, leaving), return_when=asyncio.FIRST_COMPLETED)
+            if work.done() or has_answered or leaving.result()["type"] != "http.disconnect":
+                await work
+        finally:
+            work.cancel()
+            leaving.cancel()
+
+    def _full(self, queue: str | None) -> Response:
+        cause = f"the queue for {queue} is full, with {self._queues.size} requests; try again shortly"
+        return problem(429, cause, {"Retry-After": "1"})
 
     def _refusal(self, headers: Headers) -> Response | None:
         if self._token:

@@ -27,6 +27,8 @@ class TaskState(BaseModel):
     loaded: bool = Field(description="If not, the first request loads the model, and may download it.")
     artifact: str | None
     disabled: bool
+    down: bool = Field(description="Whether the model has failed so often in a row that requests do not wait for it.")
+    backup: str | None = Field(description="The model that takes over a failed request.")
 
 
 class ServiceState(BaseModel):
@@ -75,7 +77,13 @@ def add_operation_routes(router: APIRouter, rewright: Rewright, upkeep: Upkeep) 
 def _task_state(pipeline: Pipeline) -> TaskState:
     model, covered = pipeline.model, pipeline.model.covers(pipeline.task.name)
     return TaskState(
-        model=model.name, covered=covered, loaded=model.loaded, artifact=pipeline.artifact, disabled=pipeline.disabled
+        model=model.name,
+        covered=covered,
+        loaded=model.loaded,
+        artifact=pipeline.artifact,
+        disabled=pipeline.disabled,
+        down=model.is_down,
+        backup=pipeline.backup.name if pipeline.backup else None,
     )
 
 

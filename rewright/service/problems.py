@@ -26,6 +26,7 @@ _MEANINGS = {
     409: "It conflicts with what is there.",
     413: "The body is over 2 MB.",
     422: "Invalid input. The error names the field.",
+    429: "The queue is full. Try again after `Retry-After` seconds.",
     503: "The conversation store is unavailable.",
 }
 

@@ -38,6 +38,9 @@ def serve(app: FastAPI, listener: socket.socket, grace: float) -> bool:
         access_log=False,
         server_header=False,
         ws="none",
+        # Other packages bring httptools, which uvicorn would take, and which has no limit on a header's size.
+        http="h11",
+        loop="asyncio",
         timeout_keep_alive=IDLE_CONNECTION_SECONDS,
         timeout_graceful_shutdown=max(round(grace), 1),
     )

@@ -19,11 +19,15 @@ LOADED_BY_DEFAULT = ("expand", "search")
 WATCH_SECONDS = 1.0
 
 
+def tasks_to_load(rewright: Rewright, chosen: Sequence[str] | None) -> Sequence[str]:
+    covered = [name for name in LOADED_BY_DEFAULT if rewright.pipeline(name).model.covers(name)]
+    return covered if chosen is None else chosen
+
+
 class Upkeep:
     def __init__(self, rewright: Rewright, load: Sequence[str] | None, metrics: Metrics) -> None:
         self._rewright, self._metrics = rewright, metrics
-        covered = [name for name in LOADED_BY_DEFAULT if rewright.pipeline(name).model.covers(name)]
-        self._to_load = covered if load is None else load
+        self._to_load = tasks_to_load(rewright, load)
         self._seen = self._artifact_files()
         self.is_ready = False
         self.fault: Exception | None = None

@@ -1,0 +1,1 @@
+"""Many requests, from a file to a file: what `rewright run` does."""

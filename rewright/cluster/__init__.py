@@ -1,0 +1,1 @@
+"""Batches and the service on a Ray cluster. It needs the `ray` extra."""
