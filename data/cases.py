@@ -185,4 +185,8 @@ def _packet(found: dict[str, list[str]], unused: list[str]) -> ContextPacket:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT].rpartition(" ")[0] + " …"
+    if len(text) <= LONGEST_TEXT:
+        return text
+    whole_words = text[:LONGEST_TEXT].rpartition(" ")[0]
+    # Chinese and Thai have few spaces or none.
+    return f"{whole_words if len(whole_words) > LONGEST_TEXT // 2 else text[:LONGEST_TEXT]} …"

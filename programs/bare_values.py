@@ -8,6 +8,7 @@ from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
 from rewright.programs.adapter import LabelledLines, given_fields, label
+from rewright.programs.mending import well_formed, without_thoughts
 
 SAME_AS_THE_QUESTION = "="
 
@@ -25,6 +26,9 @@ class BareValues(LabelledLines):
         return Prompt(messages=(Message.user(prompt_text(signature, inputs)),))
 
     def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
+        completion = well_formed(completion)
+        if len(signature.output_fields) > 1 and (said := without_thoughts(completion)) != completion:
+            completion = said.lstrip()
         lines = [line.strip() for line in completion.split("\n")]
         values: dict[str, Any] = {}
         for place, (name, field) in enumerate(signature.output_fields.items()):

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from rewright.programs.mending import well_formed
 from rewright.programs.notation import NotationError, Reasoning, Style, parse, problems, render
 from rewright.programs.notation.renderers import as_one_graph
 
@@ -29,7 +30,7 @@ def explain(result: BaseModel | Mapping[str, Any] | str, style: Style = "notatio
         NotationError: If `result` is a text that is not notation. A faulty chain in a result is shown with its fault.
     """
     if isinstance(result, str):
-        return render(parse(result), style)
+        return render(parse(well_formed(result)), style)
     return shown(decisions_in(result.model_dump() if isinstance(result, BaseModel) else result), style)
 
 
@@ -42,8 +43,8 @@ def decisions_in(record: Mapping[str, Any], name: str = "") -> list[Decision]:
         if isinstance(chain, str) and chain.strip()
     ]
     meta = result["meta"] if isinstance(result.get("meta"), Mapping) else {}
-    remarks = [f"{meta.get('status')}: {meta['reason']}"] if meta.get("reason") else []
-    remarks += [f"error: {result['error']}"] if "error" in result else []
+    remarks = [f"{_text(meta.get('status'))}: {_text(meta['reason'])}"] if meta.get("reason") else []
+    remarks += [f"error: {_text(result['error'])}"] if "error" in result else []
     if not found:
         # `analyze` gives its reasoning as a sentence.
         remarks.insert(0, result["reasoning"] if isinstance(result.get("reasoning"), str) else "no reasoning")
@@ -52,7 +53,7 @@ def decisions_in(record: Mapping[str, Any], name: str = "") -> list[Decision]:
 
 def decision(title: str, chain: str, answer: Any = None) -> Decision:
     try:
-        reasoning = parse(chain)
+        reasoning = parse(well_formed(chain))
     except NotationError as error:
         return Decision(title, remark=f"not notation: {error}\n{error.pointer}", is_faulty=True)
     if isinstance(answer, str) and answer.strip():
@@ -68,7 +69,14 @@ def shown(decisions: Iterable[Decision], style: Style) -> str:
     for one in decisions:
         body = "\n".join(filter(None, [render(one.reasoning, style) if one.reasoning else "", one.remark]))
         paragraphs.append(f"{' '.join(one.title.split())}\n{indent(body, '  ')}" if one.title else body)
-    return "\n".join(paragraphs)
+    return well_formed("\n".join(paragraphs))
+
+
+def _text(value: Any) -> str:
+    try:
+        return str(value)
+    except RecursionError:
+        return "(nested too deeply)"
 
 
 def _chains(result: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
@@ -78,4 +86,4 @@ def _chains(result: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
     for field, parts in (("entities", ("name",)), ("relationships", ("source", "type", "target"))):
         for item in result[field] if isinstance(result.get(field), list) else ():
             if isinstance(item, Mapping):
-                yield " ".join(str(item.get(part, "?")) for part in parts), item.get("reasoning"), None
+                yield " ".join(_text(item.get(part, "?")) for part in parts), item.get("reasoning"), None

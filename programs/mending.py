@@ -12,6 +12,10 @@ _LIST_MARK = regex.compile(r"^\s*(?:[-*•>#]+|\d{1,2}[.)])\s+")
 _WRAPPING = " \t\"'“”‘’«»„*_`"
 QUOTED = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
 _AFTER_SENTENCE = regex.compile(r"(?<=[?!]|\p{Ll}{3}\.)\s+|(?<=[。！？])")
+_NOT_IN_CODE = r"(?:(?m:^[ \t]*+```).*?\n[ \t]*+```|`[^`\n]*+`)(*SKIP)(*FAIL)"
+# After a word and a space, or after a quote, the tag is being spoken of.
+_THOUGHT = regex.compile(rf"""(?s){_NOT_IN_CODE}|<think>(?<!(?:[^\s:] |["'“(])<think>).*?(?:</think>|\Z)""")
+_END_OF_A_THOUGHT = regex.compile(rf"(?s){_NOT_IN_CODE}|(?m:^)</think>")
 
 
 def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
@@ -27,6 +31,19 @@ def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
 
 def without_thinking(reply: str) -> str:
     return reply.rpartition("</think>")[2].partition("<think>")[0]
+
+
+def well_formed(text: str) -> str:
+    """Without lone surrogates, which JSON can spell and UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def without_thoughts(reply: str) -> str:
+    """A reply of several fields without the model's thinking, closed or not. Tags in code or in a sentence stay."""
+    if "think>" not in reply:
+        return reply
+    # Some servers put the opening tag in the prompt, so the reply has only the closing one.
+    return _END_OF_A_THOUGHT.split(_THOUGHT.sub("", reply), maxsplit=1)[-1]
 
 
 def _pieces(line: str) -> Iterator[str]:

@@ -3,9 +3,9 @@
 from typing import Annotated, Any
 
 import dspy
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WrapValidator
 
-from rewright.signatures.common import History, Name, Question, Result, Text
+from rewright.signatures.common import History, Name, Question, Result, Text, stop_at_bad_entries
 from rewright.signatures.reasoning import ReasoningRequest
 
 SIMPLE_KINDS = ("trivia", "definition", "lookup", "command", "snippet", "chat")
@@ -19,8 +19,8 @@ def _null_as_none_given(value: Any) -> Any:
 class AnswerRequest(ReasoningRequest):
     question: Question
     history: History = Field(default=[])
-    files: Annotated[dict[Name, Text], BeforeValidator(_null_as_none_given)] = Field(
-        default={}, description="Each file's name and text. They outrank what the model remembers."
+    files: Annotated[dict[Name, Text], WrapValidator(stop_at_bad_entries), BeforeValidator(_null_as_none_given)] = (
+        Field(default={}, description="Each file's name and text. They outrank what the model remembers.")
     )
 
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from rewright.signatures.common import Name, Text
+from rewright.signatures.common import Items, Name, Text, refuse_many_unknown
 
 FORMAT_VERSION = 1
 MOST_ENTRIES = 2_000
@@ -15,8 +15,16 @@ def _one_or_several(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Names = Annotated[list[Name], BeforeValidator(_one_or_several), Field(max_length=MOST_ENTRIES)]
-Glossary = Annotated[dict[Name, Name], Field(max_length=MOST_ENTRIES)]
+def _few_enough(entries: Any) -> Any:
+    """Pydantic counts a dict's entries only after it has validated them all."""
+    if isinstance(entries, dict) and len(entries) > MOST_ENTRIES:
+        raise ValueError(f"should have at most {MOST_ENTRIES} items, not {len(entries)}")
+    return entries
+
+
+Names = Annotated[Items[Name], BeforeValidator(_one_or_several), Field(max_length=MOST_ENTRIES)]
+Glossary = Annotated[dict[Name, Name], Field(max_length=MOST_ENTRIES), BeforeValidator(_few_enough)]
+_Readings = Annotated[Names, Field(min_length=2, max_length=5)]
 
 
 class DefaultFilter(BaseModel):
@@ -26,6 +34,8 @@ class DefaultFilter(BaseModel):
     to: Names = Field(min_length=1, description="The nouns. The first one in a question gets the word.")
     when: Names = Field(default=[], description="If given, one of these words must be in the question.")
     unless: Names = Field(default=[], description="Words that show that the question chooses for itself.")
+
+    _few_unknown = model_validator(mode="before")(refuse_many_unknown)
 
 
 class DomainProfile(BaseModel):
@@ -40,6 +50,8 @@ class DomainProfile(BaseModel):
     time_defaults: Glossary = Field(default={}, description="A vague word for time, and the period that it means.")
     default_filters: list[DefaultFilter] = Field(default=[], max_length=100)
     vague_terms: Names = Field(default=[], description="Words that name nothing to fetch.")
-    ambiguous_nouns: dict[Name, Annotated[Names, Field(min_length=2, max_length=5)]] = Field(
-        default={}, max_length=MOST_ENTRIES, description="A noun, and its readings, the most common first."
+    ambiguous_nouns: Annotated[dict[Name, _Readings], Field(max_length=MOST_ENTRIES), BeforeValidator(_few_enough)] = (
+        Field(default={}, description="A noun, and its readings, the most common first.")
     )
+
+    _few_unknown = model_validator(mode="before")(refuse_many_unknown)

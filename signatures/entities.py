@@ -5,12 +5,12 @@ from typing import Annotated
 import dspy
 from pydantic import BaseModel, BeforeValidator, Field
 
-from rewright.signatures.common import Document, Name, Result, null_as_empty
+from rewright.signatures.common import Document, Items, Name, Result, null_as_empty
 from rewright.signatures.reasoning import ReasoningRequest
 
 MOST_TYPES = 100
 
-Types = Annotated[list[Name], BeforeValidator(null_as_empty), Field(max_length=MOST_TYPES)]
+Types = Annotated[Items[Name], BeforeValidator(null_as_empty), Field(max_length=MOST_TYPES)]
 
 
 class Entity(BaseModel):

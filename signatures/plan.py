@@ -6,6 +6,7 @@ import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictInt, StrictStr, model_validator
 
 from rewright.signatures.common import (
+    DEEPEST_NESTING,
     Items,
     Name,
     Question,
@@ -14,13 +15,17 @@ from rewright.signatures.common import (
     Text,
     Texts,
     Today,
+    holds_values,
+    json_text,
+    nested_values,
     null_as_empty,
-    valid_unicode,
 )
 
 MOST_QUERIES = 20
 MOST_STATUTES = 50
 MOST_PACKET_CHARACTERS = 50_000
+MOST_PACKET_VALUES = 100_000
+"""Lists, objects and nulls count too. A packet of the most characters has at most 25,000 texts."""
 
 
 class Parties(BaseModel):
@@ -42,25 +47,34 @@ class ContextPacket(BaseModel):
     claims: Texts = []
     opposing_argument: Text | None = None
     key_statutes: Annotated[
-        list[Annotated[StrictStr, Field(max_length=300)]],
+        Items[Annotated[StrictStr, Field(max_length=300)]],
         BeforeValidator(null_as_empty),
         Field(max_length=MOST_STATUTES),
     ] = []
     our_position: Text | None = None
     key_facts: Text | Items[Text] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_too_many_values(cls, packet: Any) -> Any:
+        for number, (depth, _) in enumerate(nested_values(packet)):
+            if depth > DEEPEST_NESTING:
+                raise ValueError("is nested too deeply")
+            if number > MOST_PACKET_VALUES:
+                raise ValueError(f"has over {MOST_PACKET_VALUES:,} values; give a digest, not whole documents")
+        return packet
+
     @model_validator(mode="after")
     def _refuse_whole_documents(self) -> "ContextPacket":
-        if len(valid_unicode(" ".join(texts_in(self.model_dump())))) > MOST_PACKET_CHARACTERS:
+        if len(" ".join(texts_in(json_text(self.model_dump())))) > MOST_PACKET_CHARACTERS:
             raise ValueError(f"is over {MOST_PACKET_CHARACTERS:,} characters; give a digest, not whole documents")
         return self
 
 
 def texts_in(value: Any) -> list[str]:
     """Every text and number in a field's value, however it is nested."""
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)]
-    return [] if value is None or not str(value).strip() else [" ".join(str(value).split())]
+    leaves = (item for _, item in nested_values(value) if item is not None and not holds_values(item))
+    return [text for leaf in leaves if (text := " ".join(str(leaf).split()))]
 
 
 class PlanRequest(Request):

@@ -3,9 +3,19 @@
 from typing import Annotated, Literal
 
 import dspy
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from rewright.signatures.common import History, Name, Question, Request, Result, Text, Today, any_letter_case
+from rewright.signatures.common import (
+    History,
+    Name,
+    Question,
+    Request,
+    Result,
+    Text,
+    Today,
+    any_letter_case,
+    refuse_many_unknown,
+)
 
 Specificity = Literal["broad", "balanced", "narrow"]
 
@@ -17,6 +27,8 @@ class Persona(BaseModel):
 
     name: Name
     identity: Text = Field(default="", description="Free text on role, country, institution and expertise.")
+
+    _few_unknown = model_validator(mode="before")(refuse_many_unknown)
 
 
 class SearchRequest(Request):

@@ -40,6 +40,16 @@ def _spelt_numbers(found: list[Word]) -> set[int]:
     return {*values, *(tens + units for tens, units in pairwise(values) if tens >= 20 and units < 10)} - {0}
 
 
+def _cites_ahead(premises: dict[str, tuple[str, ...]]) -> bool:
+    """Without that there can be no circle, and looking for one costs as much as parsing."""
+    ahead = set(premises)
+    for label, cited in premises.items():
+        if not ahead.isdisjoint(cited):
+            return True
+        ahead.remove(label)
+    return False
+
+
 def problems(reasoning: Reasoning, source: Source | None = None) -> list[str]:
     """What is wrong, if anything. Without a `source`, the facts are taken on trust."""
     premises = {one.label: one.premises for one in reasoning.conclusions}
@@ -49,7 +59,8 @@ def problems(reasoning: Reasoning, source: Source | None = None) -> list[str]:
     if not premises:
         found.append("nothing is concluded")
     try:
-        TopologicalSorter(premises).prepare()
+        if _cites_ahead(premises):
+            TopologicalSorter(premises).prepare()
     except CycleError as error:
         found.append(f"the steps go round in a circle: {shortened(' > '.join(error.args[1]), _SHOWN_BYTES)}")
     ungrounded = [fact for fact in reasoning.facts if source and not source.supports(fact.text)]

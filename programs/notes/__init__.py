@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import dspy
 import regex
+from anyascii import anyascii
 
 from rewright.programs.languages import is_english
 from rewright.programs.notation import Fact, Reasoning, Source, joined, render
@@ -71,18 +72,19 @@ class Notes(StepwiseProgram):
         notes = memory.show(" ".join([*part.texts, *(row["text"] for row in rows)]), 2 * chunk_bytes())
         source, chains = Source("\n".join([*part.lines, *notes])), list[Reasoning]()
         for row in {row["text"]: row for row in rows}.values():
+            importance = anyascii(row["importance"]).lower()  # The pattern takes a Turkish "İ" for an "i".
             if not (fact := row["text"]):
                 chains += filter(None, [findings.checked(row["why"], source)] if reasons and row["why"] else [])
             elif invented := source.invented_in(fact):
                 findings.faults.append(f"the note {fact[:80]!r} was dropped: {invented[0]!r} is not in the input")
             elif not (notes or reasons):
-                memory.apply("add", None, fact, row["importance"].lower())
+                memory.apply("add", None, fact, importance)
             elif verdict := _verdict((yield self._ask_to_compare(part, notes, fact, reasons)), len(notes)):
                 # The rewritten note keeps the old one's wording and language, but a small model may just copy that.
                 updated = verdict.updated_note if verdict.action == "replace" else ""
                 if updated and memory.is_an_update(updated, verdict.note or 0) and not source.invented_in(updated):
                     fact = updated
-                memory.apply(verdict.action, verdict.note, fact, row["importance"].lower())
+                memory.apply(verdict.action, verdict.note, fact, importance)
                 chain = verdict.evidence and f"{verdict.evidence} > {written(fact)}"
                 if reasons and (reasoning := findings.checked(chain, source, fact)):
                     chains.append(_with_verdict(reasoning, verdict, notes))
@@ -90,7 +92,7 @@ class Notes(StepwiseProgram):
                 findings.faults.append(
                     f"the note {fact[:80]!r} replaces none: the model gave no verdict on a known note"
                 )
-                memory.apply("add", None, fact, row["importance"].lower())
+                memory.apply("add", None, fact, importance)
         return chains
 
     def _ask_for_facts(self, part: Part, reasons: bool) -> Ask:
@@ -110,7 +112,7 @@ def _verdict(reply: Reply, notes: int) -> _Verdict | None:
         return None
     action = next(iter(regex.findall(r"\w+", reply.fields.verdict.lower())), "")
     number = regex.match(r"\D{0,8}(\d{1,5})\b", reply.fields.closest_note)
-    place = int(number[1]) - 1 if number and 1 <= int(number[1]) <= notes else None
+    place = int(number[1]) - 1 if number and number[1].isdecimal() and 1 <= int(number[1]) <= notes else None
     is_sound = action in VERDICTS and (place is not None or action == "add")
     return (
         _Verdict(action, place, reply.fields.reason, reply.fields.updated_note, reply.fields.evidence)

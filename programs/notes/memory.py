@@ -1,5 +1,6 @@
 """The notes as a request changes them. Only a note that exists can go, and none can come twice."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,10 @@ class Memory:
     def __init__(self, notes: list[Note], findings: Findings) -> None:
         self._given = [_Entry(note.text, note.id) for note in notes]
         self._current = dict.fromkeys(self._given)
+        self._given_by_gist = {entry.gist: entry for entry in reversed(self._given)}
+        self._current_by_gist: dict[tuple[str, ...], dict[_Entry, None]] = defaultdict(dict)
+        for entry in self._given:
+            self._current_by_gist[entry.gist][entry] = None
         self._shown: list[_Entry] = []
         self._findings = findings
 
@@ -54,22 +59,24 @@ class Memory:
 
     def is_an_update(self, text: str, note: int) -> bool:
         """Whether a note can be rewritten so: it has not been already, and no note says this yet."""
-        return self._shown[note] in self._current and _gist(text) not in (entry.gist for entry in self._current)
+        return self._shown[note] in self._current and not self._current_by_gist[_gist(text)]
 
     def apply(self, verdict: str, note: int | None, fact: str, importance: str) -> None:
         """`note` is a place among those last shown."""
         old = self._shown[note] if note is not None and verdict in ("replace", "forget") else None
         new = _Entry(fact, None, importance, old if old is None or old.id is not None else old.replaces)
-        same = next((entry for entry in self._current if entry.gist == new.gist), None)
+        same = next(iter(self._current_by_gist[new.gist]), None)
         if old and (verdict == "forget" or not same):
             self._current.pop(old, None)
+            self._current_by_gist[old.gist].pop(old, None)
         if verdict in ("repeat", "forget"):
             return
         if same:
             self._findings.faults.append(f"the note {fact[:80]!r} was dropped: it repeats {same.shown[:80]!r}")
         else:
             # What was changed and then changed back keeps its id.
-            self._current[next((entry for entry in self._given if entry.gist == new.gist), new)] = None
+            kept = self._given_by_gist.get(new.gist, new)
+            self._current[kept] = self._current_by_gist[kept.gist][kept] = None
 
     def changes(self) -> dict[str, Any]:
         added = [entry for entry in self._current if entry.id is None]

@@ -1,6 +1,7 @@
 """Which federal court of appeals sits above a United States jurisdiction (28 U.S.C. § 41)."""
 
 import regex
+from anyascii import anyascii
 
 # Each place is followed by its abbreviations in citations.
 _PLACES = {
@@ -38,7 +39,7 @@ _SPECIALIST = regex.compile(
     r"(?i)\b(?:Federal Claims|Fed\.? ?Cl|International Trade|Patent Trial|PTAB|Veterans Claims)\b"
 )
 NAMED_CIRCUIT = regex.compile(
-    r"(?i)\b(?:(\L<ordinals>)|(\d{1,2})(?:st|nd|rd|th|d)|(D\.? ?C\.?|District of Columbia)|(Federal|Fed\.))"
+    r"(?i)\b(?:(\L<ordinals>)|([0-9]{1,2})(?:st|nd|rd|th|d)|(D\.? ?C\.?|District of Columbia)|(Federal|Fed\.))"
     r" Cir(?:cuit\b|\b\.?)",
     ordinals=list(_NUMBERED.values()),
 )
@@ -49,7 +50,8 @@ def place_in(jurisdiction: str) -> str | None:
     if _CAPITAL.search(jurisdiction):
         return "District of Columbia"
     if named := _PLACE.findall(jurisdiction):
-        return next(place for place in _CIRCUIT_OF if place.lower() == named[-1].lower())
+        # The pattern takes a Turkish "İ" for an "i", and `str.lower` does not.
+        return next(place for place in _CIRCUIT_OF if place.lower() == anyascii(named[-1]).lower())
     return _abbreviated_district(jurisdiction)
 
 
@@ -69,7 +71,7 @@ def circuit_above(jurisdiction: str) -> str | None:
 
 
 def circuit_named(found: regex.Match[str]) -> str | None:
-    ordinal = (found[1] or "").title() or _NUMBERED.get(int(found[2] or 0)) or (found[3] and "D.C.")
+    ordinal = anyascii(found[1] or "").title() or _NUMBERED.get(int(found[2] or 0)) or (found[3] and "D.C.")
     name = ordinal or (found[4] and "Federal")
     return f"{name} Circuit" if name else None
 

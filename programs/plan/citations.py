@@ -28,7 +28,12 @@ class Citations:
 
     def __init__(self, statutes: Sequence[str], source: str) -> None:
         self._statutes = sorted(statutes, key=len, reverse=True)
-        self._spellings = [_any_spelling(statute) for statute in self._statutes]
+        # A bare sign, if it were held as a statute, would hide the citation around it.
+        self._spellings = {
+            chr(_HELD + number): _any_spelling(statute)
+            for number, statute in enumerate(self._statutes)
+            if _PARTS.search(statute)
+        }
         self._source = source
 
     def cited_in(self, query: str) -> set[str]:
@@ -51,9 +56,13 @@ class Citations:
 
         # Each statute is held as one private character meanwhile, so that no later pattern can match a part of it.
         query = regex.sub(r"\p{Co}", "", query)
-        for number, spelling in enumerate(self._spellings):
-            query = spelling.sub(chr(_HELD + number), query)
-        query = _CITATION.sub(unless_invented, query)
+        before = None
+        # What stood on either side of an invented citation may form another.
+        while query != before:
+            before, query = query, " ".join(query.split())
+            for held, spelling in self._spellings.items():
+                query = spelling.sub(held, query)
+            query = _CITATION.sub(unless_invented, query)
         exact = query.translate({_HELD + number: statute for number, statute in enumerate(self._statutes)})
         return " ".join(exact.split()).strip(" ,;"), invented
 

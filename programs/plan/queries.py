@@ -84,9 +84,9 @@ class Queries:
             if not any(map(element.is_in, self.texts)):
                 self._fault(f"no query covered {element.name}")
                 self._cover(element.words, self._formed(element), joins=not element.phrases)
-        self.texts = [
-            f"{query} {self._topic}".strip() if self._is_only_a_name(query) else query for query in self.texts
-        ]
+        texts = (f"{query} {self._topic}".strip() if self._is_only_a_name(query) else query for query in self.texts)
+        # With the words that were added, one query may have become another.
+        self.texts = list({query.casefold(): query for query in texts}.values())
         further = self._further_queries()
         while len(self.texts) < count:
             self._fault("there were too few queries")

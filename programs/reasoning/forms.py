@@ -83,7 +83,8 @@ def _choice(name: str, openings: list[tuple[str, str]]) -> list[str]:
 
 def _sentences(passages: Iterable[str]) -> list[list[str]]:
     """Each as its words and signs, with the space before them."""
-    sentences = dict.fromkeys(part for passage in passages for part in _SENTENCE_END.split(passage))
+    # Python takes a few control characters for spaces, and `regex` does not.
+    sentences = dict.fromkeys(" ".join(part.split()) for passage in passages for part in _SENTENCE_END.split(passage))
     return [[" " * bool(space) + piece for space, piece in _PIECE.findall(sentence)] for sentence in sentences]
 
 

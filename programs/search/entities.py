@@ -4,6 +4,7 @@ Capitals cannot be trusted to mark a name, and a small model's list of names has
 every word counts as a possible name, unless it is a word that people ask with.
 """
 
+from collections import Counter
 from itertools import dropwhile, pairwise, takewhile
 
 import regex
@@ -36,7 +37,8 @@ class Asked:
         claimed = [word for entity in _ENTITY_SEPARATOR.split(named_by_model) for word in keywords(entity)]
         self._claimed = [word for word in claimed if not _is_small(word) and key(word) != "none"]
         self._title_case = question.istitle() and len(self.words) > 3
-        self.names = {word for sentence in sentences for word in self._names_in(sentence)}
+        listed = Keywords(self._claimed)
+        self.names = {word for sentence in sentences for word in self._names_in(sentence, listed)}
         self.names |= {word for word in self._claimed if _is_han(word) and word in question}
 
     def lost_from(self, query: list[str]) -> list[str]:
@@ -69,8 +71,7 @@ class Asked:
     def _new_names(self, query: list[str]) -> list[str]:
         return [word for word in query if word[0].isupper() and not self.in_question.has(word)]
 
-    def _names_in(self, sentence: list[str]) -> list[str]:
-        claimed = Keywords(self._claimed)
+    def _names_in(self, sentence: list[str], claimed: Keywords) -> list[str]:
         names = []
         for place, word in enumerate(sentence):
             inside_a_sentence = place > 0 and not self._title_case and word != "I"
@@ -151,15 +152,24 @@ def _names_in_an_answer(text: str) -> list[list[str]]:
 
 def restore(lost: list[str], asked: Asked, query: list[str]) -> list[str]:
     """Put each lost word beside its neighbour in the question, so that "Lionel" lands before "Messi"."""
-    query = list(query)
+    query, keys = list(query), list(map(key, query))
+    uses = Counter(keys)
     following, preceding = dict(pairwise(asked.words)), {word: before for before, word in pairwise(asked.words)}
     for word in reversed(lost):
-        places = {key(known): place for place, known in enumerate(query)}
-        place = places.get(key(following.get(word, "")))
-        if place is None:
-            place = places.get(key(preceding.get(word, "")), -1) + 1
+        after, before = key(following.get(word, "")), key(preceding.get(word, ""))
+        place = _last_place(after, keys, uses) if uses[after] else _last_place(before, keys, uses) + 1
         query.insert(place, in_latin_letters(word) if asked.english and word in asked.names else word)
+        keys.insert(place, key(query[place]))
+        uses[keys[place]] += 1
     return query
+
+
+def _last_place(wanted: str, keys: list[str], uses: Counter[str]) -> int:
+    """-1 if it has none. Words are restored from the end, so a neighbour is soon found from the start."""
+    place = -1
+    for _ in range(uses[wanted]):
+        place = keys.index(wanted, place + 1)
+    return place
 
 
 def _is_small(word: str) -> bool:
@@ -171,14 +181,12 @@ def _is_han(word: str) -> bool:
 
 
 def _roles_in(word: str) -> dict[str, list[str]]:
-    start = word.casefold()
+    start, is_han = word.casefold(), _is_han(word)
     roles = glossary.ROLES_IN_OTHER_LANGUAGES.items()
     found = {
-        role: english.split("|")
-        for role, english in roles
-        if (role in word if _is_han(word) else start.startswith(role))
+        role: english.split("|") for role, english in roles if (role in word if is_han else start.startswith(role))
     }
-    return found if _is_han(word) else dict(list(found.items())[:1])
+    return found if is_han else dict(list(found.items())[:1])
 
 
 def _spelt_in(name: str, query: list[str], found: Keywords) -> bool:

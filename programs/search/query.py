@@ -47,7 +47,9 @@ class Query:
         if self._addressed and self._request.persona:
             name = name_in_query(self._request.persona, latin=not self._unreadable)
             parts = parts if all(map(Keywords(parts).has_exactly, name)) else name + parts
-        spelt_out = [glossary.ABBREVIATIONS[word].split() for word in parts if word in glossary.ABBREVIATIONS]
+        spelt_out = [
+            glossary.ABBREVIATIONS[word].split() for word in dict.fromkeys(parts) if word in glossary.ABBREVIATIONS
+        ]
         parts = [word for word in parts if not (word in glossary.ABBREVIATIONS and word.islower())]
         year = year_meant(self._request.question, self._today)
         for addition in (*spelt_out, *self._context, [year] if year else []):
