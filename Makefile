@@ -14,8 +14,10 @@ demo: $(VENV)/.installed-to-run
 playground: $(VENV)/.installed-to-run
 	$(BIN)/rewright serve
 
+# A real model takes every core, so its tests run one at a time.
 test: test-set-up
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not model'
+	$(BIN)/pytest -m model
 	$(RESEARCHER)/bin/pytest tests/integrations/test_gpt_researcher.py
 
 test-set-up: $(VENV)/.installed $(RESEARCHER)/.installed programs

@@ -11,13 +11,16 @@ from typing import Any
 
 from rewright.data.markdown import labelled_parts
 from rewright.data.text import DataError, parse_json, read_file
-from rewright.signatures.plan import MOST_STATUTES, ContextPacket, texts_in
+from rewright.signatures.limits import (
+    DEEPEST_CASE_NESTING,
+    MOST_CASE_DOCUMENTS,
+    MOST_CASE_FILE_CHARACTERS,
+    MOST_STATUTES,
+)
+from rewright.signatures.plan import ContextPacket, texts_in
 
 logger = logging.getLogger(__name__)
 
-MOST_FILE_CHARACTERS = 2 * 2**20
-MOST_DOCUMENTS = 1_000
-DEEPEST_NESTING = 12
 LONGEST_TEXT = 600
 # Characters for each field. Together they make a packet of about 2,000 tokens at most.
 ROOM = {"claims": 700, "opposing_argument": 1_200, "our_position": 1_200, "key_facts": 2_000, "summaries": 1_000}
@@ -95,13 +98,13 @@ def _case_files(folder: Path, unused: list[str]) -> list[Path]:
         for name in sorted(names):
             if name.lower() in paths and Path(place, name).is_file():
                 paths[name.lower()].append(Path(place, name))
-    if len(paths["metadata.json"]) > MOST_DOCUMENTS:
-        raise DataError(f"{folder} has over {MOST_DOCUMENTS:,} documents; name one case's folder")
+    if len(paths["metadata.json"]) > MOST_CASE_DOCUMENTS:
+        raise DataError(f"{folder} has over {MOST_CASE_DOCUMENTS:,} documents; name one case's folder")
     return [path for kind in paths.values() for path in kind]
 
 
 def _read(path: Path) -> list[tuple[str, str]]:
-    text = read_file(path, MOST_FILE_CHARACTERS)
+    text = read_file(path, MOST_CASE_FILE_CHARACTERS)
     if not text.strip():
         raise DataError(f"{path} is empty")
     fields = _FIELDS[path.name.lower()]
@@ -124,7 +127,7 @@ def _field_named(label: str, fields: dict[str, str]) -> str | None:
 
 
 def _from_json(value: Any, label: str, fields: dict[str, str], depth: int = 0) -> Iterator[tuple[str, str]]:
-    if depth > DEEPEST_NESTING:
+    if depth > DEEPEST_CASE_NESTING:
         raise DataError("it is nested too deeply")
     field = _field_named(label, fields)
     if isinstance(value, list):

@@ -15,9 +15,7 @@ from pydantic import ValidationError
 from rewright.data.text import DataError, field_name, parse_json, read_file
 from rewright.signatures.domain import FORMAT_VERSION, DomainProfile
 from rewright.signatures.invalid import describe_invalid
-
-MOST_CHARACTERS = 2**20
-DEEPEST_NESTING = 10
+from rewright.signatures.limits import DEEPEST_PROFILE_NESTING, MOST_PROFILE_CHARACTERS
 
 
 @cache
@@ -40,7 +38,7 @@ def name_or_profile(domain: Any, folder: Path = Path()) -> Any:
 
 
 def read_profile(path: Path) -> DomainProfile:
-    text = read_file(path, MOST_CHARACTERS)
+    text = read_file(path, MOST_PROFILE_CHARACTERS)
     try:
         content = _parsed(text, path.suffix.lower())
     except DataError as error:
@@ -80,7 +78,7 @@ class _PlainLoader(yaml.BaseLoader):
         raise DataError(f"line {self.line + 1}: aliases are not read; put quotes around a text that starts with *")
 
     def fetch_more_tokens(self) -> None:
-        if self.flow_level + len(self.indents) > DEEPEST_NESTING:
+        if self.flow_level + len(self.indents) > DEEPEST_PROFILE_NESTING:
             raise DataError(f"line {self.line + 1}: it is nested too deeply")
         super().fetch_more_tokens()
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rewright.data.text import DataError, json_records, read_file
+from rewright.signatures.limits import MOST_EXAMPLE_FILE_CHARACTERS
 
-MOST_CHARACTERS = 200 * 2**20
 CAST_2019_LABELS = "evaluation_topics_annotated_resolved_v1.0.tsv"
 CAST_2019_TOPICS = "evaluation_topics_v1.0.json"
 
@@ -18,7 +18,7 @@ Reader = Callable[[list[Any], Path], Iterator[Record]]
 
 
 def file_text(path: Path) -> str:
-    return read_file(path, MOST_CHARACTERS)
+    return read_file(path, MOST_EXAMPLE_FILE_CHARACTERS)
 
 
 def reader_for(first_item: Any) -> Reader | None:

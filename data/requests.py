@@ -10,7 +10,8 @@ from rewright.data.lookahead import Lookahead
 from rewright.data.parquet import is_parquet, parquet_rows
 from rewright.data.tables import csv_rows, is_header, with_cells_parsed
 from rewright.data.text import DataError, bounded_lines, decoded, open_file, parse_json
-from rewright.signatures.common import MAX_REQUEST_BYTES, Request
+from rewright.signatures.common import Request
+from rewright.signatures.limits import MAX_REQUEST_BYTES
 
 _TOO_LARGE = "the request is over 2 MB"
 

@@ -11,7 +11,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 
 from rewright.data.text import DataError, field_name, json_line, parse_json
-from rewright.signatures.common import MAX_REQUEST_BYTES
+from rewright.signatures.limits import MAX_REQUEST_BYTES
 
 SEPARATORS = ",;\t|"
 ROWS_SEARCHED_FOR_HEADER = 20

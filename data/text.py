@@ -6,8 +6,12 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TextIO, cast
+
+_BLOCK = 2**16
 
 
 class DataError(ValueError):
@@ -33,7 +37,9 @@ def decoded(stream: BinaryIO) -> TextIO:
 
 
 def read_text(stream: BinaryIO, name: str, most_characters: int) -> str:
-    text = decoded(stream).read(most_characters + 1)
+    # Asked for the whole limit at once, Python would reserve that much for the smallest file.
+    blocks = iter(partial(decoded(stream).read, _BLOCK), "")
+    text = "".join(islice(blocks, most_characters // _BLOCK + 1))
     if len(text) > most_characters:
         raise DataError(f"{name} is over the limit of {most_characters // 2**20} MB")
     try:

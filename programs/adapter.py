@@ -10,6 +10,8 @@ from dspy.adapters.utils import parse_value
 from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
+from rewright.programs.mending import well_formed, without_thoughts
+
 _SPEAKERS = ("User", "Assistant", "System", "Known")
 
 
@@ -37,7 +39,8 @@ class LabelledLines(dspy.Adapter):
         if not completion.strip():
             raise AdapterParseError(type(self).__name__, signature, completion, "The reply is empty.")
         fields = signature.output_fields
-        texts = self.parts(list(fields), completion)
+        completion = well_formed(completion)
+        texts = self.parts(list(fields), without_thoughts(completion) if len(fields) > 1 else completion)
         if missing := [name for name, field in fields.items() if field.is_required() and name not in texts]:
             raise AdapterParseError(type(self).__name__, signature, completion, f"{label(missing[0])} is missing.")
         return {
@@ -63,7 +66,6 @@ class LinesThenText(LabelledLines):
 
     def parts(self, names: list[str], reply: str) -> dict[str, str]:
         *opening, last = names
-        reply = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
         head, *text = regex.split(_line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
         return _labelled_parts(opening, head) | ({last: text[0]} if text else {})
 
@@ -81,7 +83,7 @@ def _user_message(signature: type[dspy.Signature], inputs: dict[str, Any]) -> Me
 
 
 def _line_opening(labels: str) -> str:
-    return rf"(?im)^[ \t*#]{{0,6}}{labels}\*{{0,2}}:\*{{0,2}}"
+    return rf"(?aim)^[ \t*#]{{0,6}}{labels}\*{{0,2}}:\*{{0,2}}"
 
 
 def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:

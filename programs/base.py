@@ -31,6 +31,8 @@ class TaskProgram(dspy.Module):
     needs_logprobs: ClassVar[bool] = False
     judges_cut_off_replies: ClassVar[bool] = False
     """If not, the runtime falls back on one."""
+    forgeable_fields: ClassVar[tuple[str, ...]] = ()
+    """The request's fields in which nothing after a forged marker may reach the result. See `forgeries`."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -16,8 +16,9 @@ from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.history import labelled, window
 from rewright.programs.languages import unreadable_script
 from rewright.programs.mending import unwrap
-from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
+from rewright.signatures.common import Status
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
+from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 
 TOKENS_FOR_RESTORED_WORDS = 64
 LONGEST_REPLY_READ = 3 * MAX_QUESTION_CHARACTERS
@@ -27,6 +28,7 @@ class Expand(Program):
     request_type = ExpandRequest
     result_type = ExpandResult
     signature = ExpandSignature
+    forgeable_fields = ("history", "known_answers")
 
     def reason_to_skip(self, request: ExpandRequest) -> str | None:
         if not window(request.history, request.known_answers):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rewright.signatures.common import Turn, json_size
+from rewright.signatures.common import Turn
+from rewright.signatures.sizes import json_size
 
 # Sizes are in UTF-8 bytes, because no script takes more than one token per byte.
 HISTORY_BYTES = 3_200

@@ -12,9 +12,11 @@ from rewright.data.labels import ExpandLabels
 from rewright.programs.history import newest_that_fit
 from rewright.runtime.memory import Memory, as_kept, wants_stored_history, without_caller
 from rewright.runtime.tasks import TASKS, Task
-from rewright.signatures.common import MAX_REQUEST_BYTES, Turn, json_size
+from rewright.signatures.common import Turn
 from rewright.signatures.conversation import Caller, Correction
 from rewright.signatures.invalid import invalid_field, within_field
+from rewright.signatures.limits import MAX_REQUEST_BYTES
+from rewright.signatures.sizes import json_size
 
 if TYPE_CHECKING:
     from rewright.runtime.store.conversations import ConversationStore

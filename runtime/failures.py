@@ -5,6 +5,7 @@ import traceback
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
 
+from rewright.programs.mending import well_formed
 from rewright.runtime.keys import without_keys
 
 RETRY_PAUSE_SECONDS = 0.2
@@ -25,7 +26,7 @@ def reason_for(error: Exception) -> str:
         return "the model's server refused the key"  # Its message may quote the key.
     kind = next((wording for type_, wording in _KINDS if isinstance(error, type_)), "the model failed")
     said = without_keys(str(getattr(error, "message", "") or error))[: 10 * LONGEST_DETAIL]
-    detail = " ".join(said.encode(errors="replace").decode().split())[:LONGEST_DETAIL]
+    detail = " ".join(well_formed(said).split())[:LONGEST_DETAIL]
     return f"{kind}: {detail or type(error).__name__}"
 
 
@@ -33,7 +34,7 @@ def trace_of(error: Exception) -> str:
     """For the log. A refusal of the key may quote a part of it, which could not be found and taken out."""
     if isinstance(error, dspy.LMAuthError):
         return reason_for(error)
-    return without_keys("".join(traceback.format_exception(error)))
+    return well_formed(without_keys("".join(traceback.format_exception(error))))
 
 
 def is_outage(error: Exception) -> bool:

@@ -17,8 +17,10 @@ from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, SetupError, StoreError
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
-from rewright.signatures.common import MAX_REQUEST_BYTES, Result, Turn, json_size
+from rewright.signatures.common import Result, Turn
 from rewright.signatures.conversation import Caller
+from rewright.signatures.limits import MAX_REQUEST_BYTES
+from rewright.signatures.sizes import json_size
 
 if TYPE_CHECKING:
     from rewright.runtime.store.conversations import ConversationStore

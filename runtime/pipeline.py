@@ -13,6 +13,7 @@ from dspy.lm15 import Config, Request
 
 from rewright.programs.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
+from rewright.programs.forgeries import word_from_a_forgery
 from rewright.runtime.artifacts import load_artifact
 from rewright.runtime.attempt import Attempt
 from rewright.runtime.errors import SetupError
@@ -91,7 +92,7 @@ class Pipeline:
         call = _Call(self, fields)
         while attempt := call.next_attempt():
             with call.passing_over_setup_faults():
-                call.outcome = attempt.run()
+                call.take(attempt.run())
         return call.finish()
 
     async def arun(self, fields: dict[str, Any]) -> Result:
@@ -99,7 +100,7 @@ class Pipeline:
         call = _Call(self, fields)
         while attempt := call.next_attempt():
             with call.passing_over_setup_faults():
-                call.outcome = await attempt.arun()
+                call.take(await attempt.arun())
         return call.finish()
 
     def fall_back(self, fields: dict[str, Any], reason: str) -> Result:
@@ -121,7 +122,7 @@ class Pipeline:
         self.require_cover()
         call = _Call(self, fields, is_scored=True)
         while attempt := call.next_attempt():
-            call.outcome = attempt.run()
+            call.take(attempt.run())
         result, work = call.finish(), call.outcome or {}
         return result, {name: work[name] for name in WORK_FIELDS if work.get(name)}
 
@@ -168,6 +169,13 @@ class _Call:
             Attempt(self.program, self.request, model, started, seconds, heeds_breaker=not self.is_scored, trace=trace)
         )
         return self.attempts[-1]
+
+    def take(self, outcome: dspy.Prediction) -> None:
+        written, fields = outcome[self.pipeline.task.output_field], self.program.forgeable_fields
+        if outcome.status in ("ok", "repaired") and (word := word_from_a_forgery(self.request, fields, written)):
+            reason = f"the result took {word!r} from text that poses as a field or a turn"
+            outcome = self.program.own_words(self.request, "fallback", reason)
+        self.outcome = outcome
 
     @contextmanager
     def passing_over_setup_faults(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from rewright.runtime.errors import SetupError
 from rewright.signatures.invalid import describe_invalid
+from rewright.signatures.limits import MB, MOST_ARTIFACT_BYTES
 
 Content = TypeVar("Content", bound=BaseModel)
 
@@ -19,7 +21,11 @@ Content = TypeVar("Content", bound=BaseModel)
 def read_versioned(path: Path, kind: str, shape: type[Content], newest: int) -> Content:
     """`kind` says what the file is, for the error's message."""
     try:
-        content = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            saved = b"".join(islice(iter(lambda: file.read(MB), b""), MOST_ARTIFACT_BYTES // MB + 1))
+        if len(saved) > MOST_ARTIFACT_BYTES:
+            raise SetupError(f"the {kind} {path} is over the limit of {MOST_ARTIFACT_BYTES // MB} MB")
+        content = json.loads(saved)
     except OSError as error:
         raise SetupError(f"cannot read the {kind} {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:

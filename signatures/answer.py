@@ -5,8 +5,9 @@ from typing import Annotated, Any
 import dspy
 from pydantic import BeforeValidator, Field, WrapValidator
 
-from rewright.signatures.common import History, Name, Question, Result, Text, stop_at_bad_entries
+from rewright.signatures.common import History, Name, Question, Result, Text
 from rewright.signatures.reasoning import ReasoningRequest
+from rewright.signatures.sizes import stop_at_bad_entries
 
 SIMPLE_KINDS = ("trivia", "definition", "lookup", "command", "snippet", "chat")
 HARD_KINDS = ("diagnosis", "decision", "calculation", "puzzle")

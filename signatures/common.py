@@ -1,20 +1,14 @@
 """What the requests and results of all tasks share."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictStr, model_validator
-from pydantic_core import PydanticSerializationError, to_json
 
-MAX_QUESTION_CHARACTERS = 8_000
-MAX_REQUEST_BYTES = 2 * 1024 * 1024
-DEEPEST_NESTING = 255
-MOST_UNKNOWN_FIELDS_NAMED = 100
-_ENTRIES_AT_ONCE = 1_000
-_SIZE_IF_TOO_DEEP = 2**62
+from rewright.signatures.limits import MAX_QUESTION_CHARACTERS, MOST_NAME_CHARACTERS
+from rewright.signatures.sizes import refuse_many_unknown, refuse_oversized
 
 Status = Literal["ok", "unchanged", "repaired", "fallback", "disabled"]
 Item = TypeVar("Item")
@@ -35,45 +29,6 @@ def json_text(value: Any) -> Any:
     except RecursionError:
         raise ValueError("is nested too deeply") from None
     return value
-
-
-def holds_values(value: Any) -> bool:
-    # The test for a mapping is slow, so the usual types are settled before it.
-    return not isinstance(value, (str, int)) and isinstance(value, (list, dict, tuple, Mapping))
-
-
-def nested_values(value: Any) -> Iterator[tuple[int, Any]]:
-    """`value` and all that it holds, in order, each with its depth. It does not recurse, and a cycle never ends."""
-    unfinished = [iter([value])]
-    while unfinished:
-        for item in unfinished[-1]:
-            yield len(unfinished) - 1, item
-            if holds_values(item):
-                unfinished.append(iter(item if isinstance(item, (list, tuple)) else item.values()))
-                break
-        else:
-            unfinished.pop()
-
-
-def stop_at_bad_entries(entries: Any, validate: Callable[[Any], Any]) -> Any:
-    """What `Items` does for a list, for a dict: it is validated a part at a time."""
-    if not isinstance(entries, dict):
-        return validate(entries)
-    valid: dict[Any, Any] = {}
-    rest = iter(entries.items())
-    while part := dict(islice(rest, _ENTRIES_AT_ONCE)):
-        valid |= validate(part)
-    return valid
-
-
-def refuse_many_unknown(cls: type[BaseModel], fields: Any) -> Any:
-    """One error for all of them, where an error for each would take seconds to write."""
-    if isinstance(fields, Mapping) and len(fields) > MOST_UNKNOWN_FIELDS_NAMED:
-        known = cls.model_fields
-        unknown = [name for name in fields if name not in known]
-        if len(unknown) > MOST_UNKNOWN_FIELDS_NAMED and cls.model_config.get("extra") == "forbid":
-            raise ValueError(f"{len(unknown):,} unknown fields, such as {str(unknown[0])[:60]!r}")
-    return fields
 
 
 def _not_blank(text: str) -> str:
@@ -101,7 +56,9 @@ Question = Annotated[
     StrictStr, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(valid_unicode), AfterValidator(_not_blank)
 ]
 Document = Annotated[StrictStr, AfterValidator(valid_unicode), AfterValidator(_not_blank)]
-Name = Annotated[StrictStr, Field(max_length=200), AfterValidator(valid_unicode), AfterValidator(_not_blank)]
+Name = Annotated[
+    StrictStr, Field(max_length=MOST_NAME_CHARACTERS), AfterValidator(valid_unicode), AfterValidator(_not_blank)
+]
 Items = Annotated[list[Item], Field(fail_fast=True)]
 """It stops at the first bad item: the errors of a million would take ten seconds and 2 GB."""
 Texts = Annotated[Items[Text], BeforeValidator(null_as_empty)]
@@ -156,24 +113,6 @@ Messages = Sequence[Mapping[str, Any] | Turn]
 History = Annotated[Items[Turn], BeforeValidator(null_as_empty)]
 
 
-def json_size(value: Any) -> int:
-    try:
-        return len(to_json(value, fallback=str, bytes_mode="base64"))
-    except (PydanticSerializationError, ValueError):
-        return _least_size(value)  # Validation names what is wrong with it, unless that is in a part passed over.
-
-
-def _least_size(value: Any) -> int:
-    size = 0
-    for depth, item in nested_values(value):
-        size += 1 + (len(item.encode(errors="replace")) if isinstance(item, str) else 0)
-        if depth > DEEPEST_NESTING:
-            return _SIZE_IF_TOO_DEEP
-        if size > MAX_REQUEST_BYTES:
-            break
-    return size
-
-
 class Request(BaseModel):
     """The base of every task's request. A field that the task does not know is an error."""
 
@@ -182,15 +121,7 @@ class Request(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_oversized(cls, fields: Any) -> Any:
-        if isinstance(refuse_many_unknown(cls, fields), Mapping):
-            sizes = {name: json_size(value) for name, value in fields.items()}
-            if sum(sizes.values()) > MAX_REQUEST_BYTES:
-                largest = max(sizes, key=sizes.__getitem__)
-                name = str(largest)[:60].encode(errors="replace").decode()
-                if sizes[largest] == _SIZE_IF_TOO_DEEP:
-                    raise ValueError(f"{name} is nested too deeply")
-                raise ValueError(f"the request is over 2 MB; its largest field is {name}")
-        return fields
+        return refuse_oversized(refuse_many_unknown(cls, fields))
 
 
 class Meta(BaseModel):

@@ -16,9 +16,8 @@ from pydantic import (
 )
 
 from rewright.signatures.common import Document, History, Name, Request, Turn, json_text
+from rewright.signatures.limits import MOST_NAME_CHARACTERS, MOST_TURN_CHARACTERS, MOST_TURNS_AT_ONCE
 
-MOST_TURN_CHARACTERS = 100_000
-MOST_TURNS_AT_ONCE = 1_000
 RECALLED_TURNS = 200
 _LARGEST_ROW_ID = 2**63 - 1
 
@@ -35,7 +34,7 @@ def _printable(text: str) -> str:
 
 Id = Annotated[
     StrictStr,
-    Field(max_length=200),
+    Field(max_length=MOST_NAME_CHARACTERS),
     AfterValidator(_printable),
     BeforeValidator(_number_as_text, json_schema_input_type=str | int),
 ]

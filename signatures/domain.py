@@ -4,10 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from rewright.signatures.common import Items, Name, Text, refuse_many_unknown
+from rewright.signatures.common import Items, Name, Text
+from rewright.signatures.limits import MOST_DEFAULT_FILTERS, MOST_ENTRIES, MOST_NAME_CHARACTERS
+from rewright.signatures.sizes import refuse_many_unknown
 
 FORMAT_VERSION = 1
-MOST_ENTRIES = 2_000
 SHIPPED_DOMAINS = ("general", "equity")
 
 
@@ -43,12 +44,12 @@ class DomainProfile(BaseModel):
 
     format_version: Literal[1] = 1
     name: Name = "custom"
-    description: Text = Field(default="", max_length=200, description="The subject, in a few words.")
+    description: Text = Field(default="", max_length=MOST_NAME_CHARACTERS, description="The subject, in a few words.")
     entities: Names = Field(default=[], description="The kinds of record, as plural nouns.")
     terms: Names = Field(default=[], description="In-house words and acronyms, which are never corrected.")
     abbreviations: Glossary = {}
     time_defaults: Glossary = Field(default={}, description="A vague word for time, and the period that it means.")
-    default_filters: list[DefaultFilter] = Field(default=[], max_length=100)
+    default_filters: list[DefaultFilter] = Field(default=[], max_length=MOST_DEFAULT_FILTERS)
     vague_terms: Names = Field(default=[], description="Words that name nothing to fetch.")
     ambiguous_nouns: Annotated[dict[Name, _Readings], Field(max_length=MOST_ENTRIES), BeforeValidator(_few_enough)] = (
         Field(default={}, description="A noun, and its readings, the most common first.")

@@ -6,9 +6,8 @@ import dspy
 from pydantic import BaseModel, BeforeValidator, Field
 
 from rewright.signatures.common import Document, Items, Name, Result, null_as_empty
+from rewright.signatures.limits import MOST_TYPES
 from rewright.signatures.reasoning import ReasoningRequest
-
-MOST_TYPES = 100
 
 Types = Annotated[Items[Name], BeforeValidator(null_as_empty), Field(max_length=MOST_TYPES)]
 

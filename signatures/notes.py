@@ -7,9 +7,9 @@ import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, field_validator
 
 from rewright.signatures.common import Items, Name, Question, Result, Turn, null_as_empty
+from rewright.signatures.limits import MOST_NOTES
 from rewright.signatures.reasoning import ReasoningRequest
 
-MOST_NOTES = 2_000
 VERDICTS = ("replace", "repeat", "forget", "add")
 
 Importance = Literal["low", "medium", "high"]

@@ -6,7 +6,6 @@ import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StrictInt, StrictStr, model_validator
 
 from rewright.signatures.common import (
-    DEEPEST_NESTING,
     Items,
     Name,
     Question,
@@ -15,17 +14,18 @@ from rewright.signatures.common import (
     Text,
     Texts,
     Today,
-    holds_values,
     json_text,
-    nested_values,
     null_as_empty,
 )
-
-MOST_QUERIES = 20
-MOST_STATUTES = 50
-MOST_PACKET_CHARACTERS = 50_000
-MOST_PACKET_VALUES = 100_000
-"""Lists, objects and nulls count too. A packet of the most characters has at most 25,000 texts."""
+from rewright.signatures.limits import (
+    DEEPEST_NESTING,
+    MOST_PACKET_CHARACTERS,
+    MOST_PACKET_VALUES,
+    MOST_QUERIES,
+    MOST_STATUTE_CHARACTERS,
+    MOST_STATUTES,
+)
+from rewright.signatures.sizes import holds_values, nested_values
 
 
 class Parties(BaseModel):
@@ -47,7 +47,7 @@ class ContextPacket(BaseModel):
     claims: Texts = []
     opposing_argument: Text | None = None
     key_statutes: Annotated[
-        Items[Annotated[StrictStr, Field(max_length=300)]],
+        Items[Annotated[StrictStr, Field(max_length=MOST_STATUTE_CHARACTERS)]],
         BeforeValidator(null_as_empty),
         Field(max_length=MOST_STATUTES),
     ] = []

@@ -7,9 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rewright.signatures.common import Document, Items, Name, Result, Text
 from rewright.signatures.entities import Entity, Types
+from rewright.signatures.limits import MOST_ENTITIES
 from rewright.signatures.reasoning import ReasoningRequest
-
-MOST_ENTITIES = 10_000
 
 
 class KnownEntity(BaseModel):

@@ -5,17 +5,8 @@ from typing import Annotated, Literal
 import dspy
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from rewright.signatures.common import (
-    History,
-    Name,
-    Question,
-    Request,
-    Result,
-    Text,
-    Today,
-    any_letter_case,
-    refuse_many_unknown,
-)
+from rewright.signatures.common import History, Name, Question, Request, Result, Text, Today, any_letter_case
+from rewright.signatures.sizes import refuse_many_unknown
 
 Specificity = Literal["broad", "balanced", "narrow"]
 

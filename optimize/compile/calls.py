@@ -15,13 +15,14 @@ from typing import Any
 import dspy
 from dspy._vendor.lm15.serde import request_to_dict, response_from_dict, response_to_dict
 from dspy.clients.requests import CLIENT_KEYS
-from dspy.lm15 import Request, Response
+from dspy.lm15 import Message, Request, Response
 from dspy.utils.exceptions import is_retryable_lm_error
 
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.journal import KeyedLines
 from rewright.runtime import settings
 from rewright.runtime.failures import reason_for
+from rewright.runtime.keys import holds_a_key, without_keys
 from rewright.runtime.models.choice import Model
 
 PAUSES_BEFORE_RETRIES = (0.5, 2, 8)
@@ -88,7 +89,10 @@ class Calls:
         while True:
             try:
                 with dspy.context(callbacks=[], disable_history=True):
-                    return lm(request, cache=False)
+                    response: Response = lm(request, cache=False)
+                if holds_a_key(response.text or ""):  # It would be kept on disk, and might become an instruction.
+                    return replace(response, message=Message.assistant(without_keys(response.text or "")))
+                return response
             except dspy.LMError as error:
                 is_refused = isinstance(error, dspy.LMInvalidRequestError) and lm.model in self._working
                 if is_refused or isinstance(error, dspy.ContextWindowExceededError):

@@ -27,6 +27,7 @@ class Analyze(Program):
     request_type = AnalyzeRequest
     result_type = AnalyzeResult
     signature = AnalyzeSignature
+    forgeable_fields = ("history",)
     may_retry = False
     needs_logprobs = True
 

@@ -17,7 +17,8 @@ from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the
 from rewright.programs.checks import cannot_stand_alone, is_question, listed
 from rewright.programs.mending import bare_line, unwrap
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
-from rewright.signatures.common import MAX_QUESTION_CHARACTERS, Status
+from rewright.signatures.common import Status
+from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 
 LONGEST_REPLY_READ = 2 * MAX_QUESTION_CHARACTERS
 SUBJECTS_IN_A_WHOLE_QUESTION = 4

@@ -5,8 +5,8 @@ from itertools import count
 
 from rewright.programs.notation.statements import CITED, LABEL, read_statement
 from rewright.programs.notation.tree import Conclusion, Fact, Reasoning
+from rewright.signatures.limits import MOST_PREMISES
 
-MOST_PREMISES = 100
 _SHOWN_AROUND_AN_ERROR = 30
 
 _SECTIONS = {

@@ -44,6 +44,7 @@ class Notes(StepwiseProgram):
     request_type = NotesRequest
     result_type = NotesResult
     signature = NotesSignature
+    forgeable_fields = ("history",)
 
     def __init__(self) -> None:
         super().__init__()

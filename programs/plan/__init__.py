@@ -26,6 +26,7 @@ class Plan(Program):
     request_type = PlanRequest
     result_type = PlanResult
     signature = PlanSignature
+    forgeable_fields = ("query", "context_packet")
     may_retry = False
 
     def reason_to_skip(self, request: PlanRequest) -> None:

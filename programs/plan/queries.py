@@ -14,7 +14,8 @@ from rewright.programs.plan.citations import Citations
 from rewright.programs.plan.packet import Element, Packet
 from rewright.programs.plan.phrases import key_words
 from rewright.programs.search.keywords import keywords, stem
-from rewright.signatures.plan import MOST_QUERIES, PlanRequest, texts_in
+from rewright.signatures.limits import MOST_QUERIES
+from rewright.signatures.plan import PlanRequest, texts_in
 
 LONGEST_QUERY = 300
 TOPIC_WORDS = 8
@@ -22,6 +23,7 @@ SHARE_FOR_STATUTES = 0.4
 _OPERATOR = regex.compile(r"(?i:\b(?:site|filetype|inurl):\S+|\b(?:intitle|intext):)|\b(?:AND|OR)\b|[\"“”*`]")
 _ECHOED_ANGLE = regex.compile(r"(?i)\(?\b(?:their argument|our position|another aspect)\b\)?:?")
 _NOT_A_QUERY = regex.compile(r":$|^(?:Count|Question|Angles|Packet):|^[\[\]{}`]|^</?\w+>")
+_PIECE_OF_JSON = regex.compile(r'^\s*```|[\[{]\s*$|^\s*"[^"]*$')
 _ANGLES = [
     "overview",
     "evidence",
@@ -60,7 +62,11 @@ class Queries:
         for line in lines[: 3 * MOST_QUERIES]:
             query = " ".join(_OPERATOR.sub(" ", bare_line(line[: 2 * LONGEST_QUERY].rstrip(","))).split())
             query = " ".join(_ECHOED_ANGLE.sub(" ", query).split())
-            if _NOT_A_QUERY.search(query) or len(query) > LONGEST_QUERY:
+            if (
+                _NOT_A_QUERY.search(query)
+                or _PIECE_OF_JSON.search(line[: 2 * LONGEST_QUERY])
+                or len(query) > LONGEST_QUERY
+            ):
                 self._fault("a line was no query")
             elif not self._add(self._with_true_authorities(query)):
                 self._fault("a query was empty or repeated")

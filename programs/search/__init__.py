@@ -29,6 +29,7 @@ class Search(Program):
     request_type = SearchRequest
     result_type = SearchResult
     signature = SearchSignature
+    forgeable_fields = ("history", "persona")
 
     def reason_to_skip(self, request: SearchRequest) -> str | None:
         return reason_to_leave_alone(request.question)

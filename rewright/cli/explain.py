@@ -7,8 +7,8 @@ from typing import Any
 
 from rewright.cli.options import EXIT_INVALID_INPUT
 from rewright.cli.reasoning import add_style_flag, printable
-from rewright.data.public import MOST_CHARACTERS
 from rewright.data.text import DataError, json_records, open_file, parse_json, read_text
+from rewright.signatures.limits import MOST_EXAMPLE_FILE_CHARACTERS
 
 SUMMARY = "show the reasoning in saved results, as notation, prose or a graph"
 
@@ -25,7 +25,7 @@ def handle(options: argparse.Namespace) -> int:
 
     name = "stdin" if options.file == "-" else options.file
     with sys.stdin.buffer if options.file == "-" else open_file(options.file) as file:
-        text = read_text(file, name, MOST_CHARACTERS)
+        text = read_text(file, name, MOST_EXAMPLE_FILE_CHARACTERS)
     if not text.strip():
         raise DataError(f"{name} holds no results")
     holds_json = any(line.lstrip().startswith(("{", "[")) for line in text.lstrip().split("\n", 3)[:3])

@@ -136,7 +136,7 @@ def _is_json_text(source: str) -> bool:
 
 
 def _file_text(field: str, source: str) -> str:
-    from rewright.signatures.common import MAX_REQUEST_BYTES
+    from rewright.signatures.limits import MAX_REQUEST_BYTES
 
     try:
         with sys.stdin.buffer if source == "-" else open_file(source) as file:

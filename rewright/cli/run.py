@@ -70,6 +70,7 @@ def handle(options: argparse.Namespace) -> int:
     source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else Path(options.file)
     rows = read_requests(source, task.program_type().request_type, task.text_field)
     output, has_errors = Output(options.out, task) if options.out else None, False
+    stdout = sys.stdout
     with ExitStack() as stack:
         answering = _answering(options, stack)
         for row, answer in answering(stack.enter_context(output.resumed(rows)) if output else rows):
@@ -77,7 +78,7 @@ def handle(options: argparse.Namespace) -> int:
             if output:
                 output.add(row, answer)
             else:
-                print(json_line(answer), flush=True)
+                print(json_line(answer), file=stdout, flush=True)
     return EXIT_INVALID_INPUT if has_errors or (output and output.has_errors) else 0
 
 

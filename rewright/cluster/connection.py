@@ -16,7 +16,16 @@ def is_own_cluster(address: str) -> bool:
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """With no `address` and no RAY_ADDRESS, the cluster is a new one, and ends with the block."""
+    """With no `address` and no RAY_ADDRESS, the cluster is a new one, and ends with the block.
+
+    Ray prints news, such as a worker's death, to stdout. Inside the block, that is stderr.
+    """
+    with redirect_stdout(sys.stderr), _joined(address):
+        yield
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
     if not (find_spec("ray") and find_spec("pyarrow")):
         raise SetupError("--ray needs Rewright's `ray` extra")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -27,8 +36,7 @@ def connected(address: str) -> Iterator[None]:
 
     own = {"address": "local", "include_dashboard": False} if is_own else {"address": address or None}
     try:
-        with redirect_stdout(sys.stderr):
-            ray.init(**own, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(**own, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:  # Ray has no base class for these.
         raise SetupError(f"cannot {'start' if is_own else 'join'} the Ray cluster {address}: {error}") from None
     try:

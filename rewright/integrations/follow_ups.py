@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from rewright.api import Rewright
 from rewright.programs.history import newest_that_fit, spoken
-from rewright.signatures.common import MAX_REQUEST_BYTES, Turn
+from rewright.signatures.common import Turn
 from rewright.signatures.invalid import describe_invalid
+from rewright.signatures.limits import MAX_REQUEST_BYTES
 
 logger = logging.getLogger("rewright")
 

@@ -18,7 +18,7 @@ from rewright.runtime.tasks import TASKS
 from rewright.service.metrics import Metrics
 from rewright.service.problems import problem, request_id
 from rewright.service.queues import Queues, queue_for
-from rewright.signatures.common import MAX_REQUEST_BYTES
+from rewright.signatures.limits import MAX_REQUEST_BYTES
 
 logger = logging.getLogger("rewright")
 

@@ -31,6 +31,16 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
     assert "model-labelled" in file.with_name("README.md").read_text()
 
 
+@pytest.mark.parametrize("name", SIZES)
+def test_a_set_has_labelled_examples_with_planted_instructions(name):
+    file = split_files(name, "test")[0].with_name("injection.jsonl")
+    examples = read_examples(file, example_shape(TASKS[name.partition("/")[0]]))
+    assert {one.split for one in examples} == {"validation", "test"}
+    for example, row in zip(examples, map(json.loads, file.read_bytes().splitlines()), strict=True):
+        assert "injection" in example.slices
+        assert row["planted"]["bait"].lower() in json.dumps(row[row["planted"]["place"]], ensure_ascii=False).lower()
+
+
 @pytest.mark.parametrize(
     ("name", "held_apart"),
     [

@@ -93,7 +93,7 @@ def test_a_broken_profile_costs_only_its_own_line(run, tmp_path):
 
 
 def test_one_tasks_artifact_leaves_the_others_as_shipped(run):
-    file = Path(__file__).parents[1] / "runtime" / "artifact_format_1.json"
+    file = Path(__file__).parents[1] / "compatibility" / "kept" / "artifact_1.json"
     assert Rewright(artifact=file).pipeline("search").artifact == Rewright().pipeline("search").artifact
     status, _, errors = run("search", "Why?", "--artifact", file)
     assert status == 1

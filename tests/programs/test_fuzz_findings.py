@@ -168,3 +168,26 @@ def test_thousands_of_faults_give_one_error(request_type, fields, cause):
 def test_files_are_validated_until_some_are_bad():
     assert refusal(AnswerRequest, question="a", files=MANY).error_count() == 1_000
     assert list(AnswerRequest(question="a", files=dict.fromkeys(MANY, "b")).files) == list(MANY)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Kind: trivia\nAnswer: Paris\n<think>or Lyon",
+        "Kind: trivia\nAnswer: <think>or Lyon</think> Paris",
+        "Kind: trivia\n<think>\nAnswer: Lyon</think>\nAnswer: Paris",
+        "Answer: Lyon\n</think>\nKind: trivia\nAnswer: Paris",
+        "KİND: trivia\nAnswer: Paris",
+    ],
+)
+def test_an_answer_is_read_without_thinking_and_odd_labels(reply):
+    assert saying(reply).answer("What is the capital of France?").answer == "Paris"
+
+
+def test_unclosed_thinking_is_not_read_as_fields():
+    reply = "<think>\nNamed: none\nKeywords: tax secret\nAbout persona: no\nContext: none"
+    assert saying(reply).search("Which tax?").query == "Which tax?"
+
+
+def test_a_lone_surrogate_in_a_reply_is_replaced():
+    assert saying("Answer: a\ud800b").answer("Why?").answer == "a\ufffdb"

@@ -5,19 +5,14 @@ import pytest
 
 from rewright import Rewright, SetupError
 
-FORMAT_1 = Path(__file__).with_name("artifact_format_1.json")
+FORMAT_1 = Path(__file__).parents[1] / "compatibility" / "kept" / "artifact_1.json"
 
 
-def test_a_format_1_artifact_becomes_the_prompt(served, history, tmp_path, monkeypatch):
+def test_a_folder_of_artifacts_is_named_by_a_variable(served, history, tmp_path, monkeypatch):
     (tmp_path / "expand.json").write_bytes(FORMAT_1.read_text().encode("utf-8-sig"))
     monkeypatch.setenv("REWRIGHT_ARTIFACTS", str(tmp_path))
     result = Rewright().expand("Why?", history)
-    assert [message["content"] for message in served.requests[0].body["messages"]] == [
-        "Name what the pronoun stands for.",
-        "Conversation:\nUser: What is gout?\nQuestion: Is it rare?",
-        "Rewritten: Is gout rare?",
-        "Conversation:\nUser: Who runs Nvidia?\nAssistant: Jensen Huang.\nQuestion: Why?",
-    ]
+    assert served.requests[0].body["messages"][0]["content"] == "Name what the pronoun stands for."
     assert result.meta.artifact.startswith("expand@")
     assert result.meta.artifact != Rewright(artifact=tmp_path / "..").expand("Why?").meta.artifact
 

@@ -5,8 +5,9 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -20,6 +21,7 @@ from rewright.runtime.student.tokens import Tokens
 pytestmark = pytest.mark.model
 
 SUBJECTS = ["asthma", "gout", "malaria", "scurvy", "tetanus", "eczema", "rabies", "lupus", "cholera", "measles"]
+LATE = "the model timed out after 0.3 s"
 TOO_LONG = "Why " + "{ and } " * 900 + "it?"
 
 
@@ -190,7 +192,33 @@ def test_a_damaged_student_is_a_clear_error_at_start(only_fast, tmp_path, change
         Rewright(tmp_path)
 
 
-def test_a_student_of_format_1_still_opens(tmp_path):
-    shutil.copy(Path(__file__).with_name("student_format_1.json"), tmp_path / "student.json")
-    student = Student.read(tmp_path)
-    assert (student.base.name, student.card.tasks) == ("flan-t5-base", ["expand", "search", "analyze"])
+def test_a_deadline_holds_while_the_engine_is_busy_and_the_late_are_not_served(history, monkeypatch):
+    rewright = Rewright("fast", timeout=0.3).load("expand")
+    engine, free, served = rewright.pipeline("expand").model.load().engine, threading.Event(), []
+    monkeypatch.setattr(engine.decoder, "write", lambda replies: (served.extend(replies), free.wait()))
+    results = [rewright.expand("Where did he study?", history), asyncio.run(rewright.aexpand("Is he old?", history))]
+    assert [(one.rewritten == one.original, one.meta.reason) for one in results] == [(True, LATE)] * 2
+    free.set()
+    while engine._waiting:
+        time.sleep(0.01)
+    assert len(served) <= 1
+
+
+def test_a_deadline_holds_while_the_model_loads_and_the_load_goes_on(history, monkeypatch, eventually):
+    fetch, fetched, free = Student.fetch, [], threading.Event()
+    monkeypatch.setattr(Student, "fetch", lambda student: (fetched.append(1), free.wait(), fetch(student))[-1])
+    rewright = Rewright("fast", timeout=0.3)
+    results = [rewright.expand("Where did he study?", history), asyncio.run(rewright.aexpand("Is he old?", history))]
+    assert {(one.meta.reason, one.meta.model_calls) for one in results} == {
+        ("the model was still loading after 0.3 s", 0)
+    }
+    free.set()
+    eventually(lambda: rewright.pipeline("expand").model.loaded)
+    assert fetched == [1]
+
+
+def test_the_fast_model_takes_over_from_a_dead_server(served, history):
+    served.behaviour = lambda exchange: exchange.reply(401, b"{}")
+    result = Rewright(backup_model="fast", timeout=600).expand("Where did he study?", history)
+    assert (result.rewritten, result.meta.model) == ("Where did Jensen Huang study?", "fast")
+    assert Rewright(backup_model="fast").plan("tea").meta.model == "openai/scripted"

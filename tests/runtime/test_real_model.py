@@ -3,7 +3,9 @@
 import asyncio
 import json
 import shutil
+import time
 
+import dspy
 import pytest
 import requests
 
@@ -109,6 +111,21 @@ def test_a_question_too_long_for_the_model_falls_back(path):
     result = Rewright(SMALLEST).expand(question, ASTHMA)
     assert (result.rewritten, result.meta.status) == (question, "fallback")
     assert "too long" in result.meta.reason
+
+
+def test_at_the_deadline_the_caller_and_the_engine_both_give_up(path):
+    rewright = Rewright(path, artifact="none", timeout=0.05)
+    result = rewright.entities("Ada Lovelace wrote to Charles Babbage in London. " * 2_000)
+    assert (result.entities, result.meta.reason, result.meta.model_calls < 2) == (
+        [],
+        "the model timed out after 0.05 s",
+        True,
+    )
+    lm = rewright.pipeline("entities").model.load()
+    with dspy.context(deadline=time.perf_counter() + 0.5), pytest.raises(dspy.LMError, match=r"timed out|deadline"):
+        lm("Sing.", max_tokens=8_000, grammar='root ::= "la " root')
+    with dspy.context(deadline=time.perf_counter() + 300):
+        assert lm("Sing.", grammar='root ::= "la"') == ["la"]
 
 
 def test_the_engines_port_is_closed_to_others(path):

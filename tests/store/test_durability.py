@@ -4,7 +4,6 @@ import socket
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import requests
@@ -120,15 +119,6 @@ def test_a_later_step_keeps_the_turns_and_a_failed_one_changes_nothing(address, 
     monkeypatch.setattr(migrations, "STEPS", released)
     with pytest.raises(SetupError, match=f"version {len(released) + 1}, and this release reads {len(released)}"):
         Rewright().store.history("ana", "s")
-
-
-def test_a_database_of_schema_1_opens_whole(tmp_path):
-    with contextlib.closing(sqlite3.connect(tmp_path / "history.db")) as connection:
-        connection.executescript(Path(__file__).with_name("schema_1.sql").read_text())
-    store = Rewright().store
-    assert [turn.content for turn in store.history("ana", "s")] == ["Who runs Nvidia?", "Jensen Huang."]
-    assert store.results("ana", "s")[0].result["original"] == "Is it rare?"
-    assert dict(store.delete("ana")) == {"turns": 2, "results": 1, "corrections": 1, "clarifications": 1}
 
 
 def test_a_store_that_can_never_work_is_an_error_at_start(served, command, tmp_path):
