@@ -29,10 +29,10 @@ def test_compiling_and_tracing_leave_no_key_in_any_file(served, command, tmp_pat
     splits = ["train"] * 3 + ["validation"] * 3
     rows = [follow_up(f"Tool{n}") | {"rewritten": f"Is Tool{n} free?", "split": splits[(n + 5) % 6]} for n in range(12)]
     (tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    shared = ["expand", "--data", "chats.jsonl", "--trace", "-v"]
+    shared = ["expand", "--data", "chats.jsonl", "--trace"]
     runs = [
         command("compile", *shared, "--optimizer", "bootstrap"),
-        command("evaluate", *shared, "--track", "--results", "results.jsonl", "--report", "report.html"),
+        command("evaluate", *shared, "-v", "--track", "--results", "results.jsonl", "--report", "report.html"),
     ]
     assert [done.returncode for done in runs] == [0, 0], runs
     assert KEY not in str(runs)
