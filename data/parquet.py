@@ -46,6 +46,8 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items() if not _is_missing(item)}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # pandas makes floats of whole numbers in a column with gaps.
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     return value.isoformat()[:10] if isinstance(value, date) else value

@@ -18,6 +18,8 @@ ROWS_SEARCHED_FOR_HEADER = 20
 # A spreadsheet that expects another separator ignores our quotes, and starts a cell after that or a line break.
 _CELL_START, _FORMULA_START = r"(^|[;\t\r\n])", r"""([ "']*[=+\-@＝＋－＠])"""
 _FORMULA, _GUARDED = re.compile(_CELL_START + _FORMULA_START), re.compile(f"{_CELL_START}'{_FORMULA_START}")
+# pandas gives a point to every number in a column with gaps. Three zeros could be thousands.
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]00?)?")
 
 
 class Cells(dict[str, str]):
@@ -30,9 +32,10 @@ def with_cells_parsed(place: str, cells: Mapping[str, str], types: Mapping[str, 
     for name, annotation in types.items():
         is_a_model = any(isinstance(one, type(BaseModel)) for one in get_args(annotation))
         is_list = get_origin(annotation) is list or name in ("entities", "clarification_options")
-        is_object = (is_a_model and name != "domain" and not is_list) or get_origin(annotation) is dict
-        if name in cells and annotation is int and cells[name].strip().isdecimal() and len(cells[name]) < 10:
-            record[name] = int(cells[name])
+        names_a_profile = name == "domain" and not cells.get(name, "").lstrip().startswith("{")
+        is_object = (is_a_model and not names_a_profile and not is_list) or get_origin(annotation) is dict
+        if annotation is int and (whole := _WHOLE_NUMBER.fullmatch(cells.get(name, "").strip())):
+            record[name] = int(whole[1])
         elif name in cells and name != "slices" and (is_list or is_object):
             try:
                 record[name] = parse_json(cells[name])

@@ -127,3 +127,11 @@ def test_each_tasks_results_fit_a_table(task, run, served):
     assert (second["id"], second["error"]) == ("2", error["error"])
     rows = list(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines(keepends=True)))
     assert [(row["id"], row["line"]) for row in rows] == [("'=1+1", ""), ("2", "2")]
+
+
+def test_a_whole_number_may_have_a_point_as_in_a_column_with_gaps(run, served):
+    served.says("heat pump cost\nheat pump noise")
+    Path("in.csv").write_text("query;count\nheat pumps;2.0\nheat pumps;2,00\nheat pumps;2.5\nheat pumps;2.000")
+    parquet.write_table(pyarrow.table({"query": ["heat pumps"] * 2, "count": [2.0, 2.5]}), "in.parquet")
+    results = run("plan", "in.csv")[1] + run("plan", "in.parquet")[1]
+    assert [len(one.get("queries", [])) for one in results] == [2, 2, 0, 0, 2, 0]

@@ -5,6 +5,9 @@ import pytest
 
 from rewright import Rewright, ValidationError, compile_task
 from rewright.cli import main
+from rewright.data.examples import read_examples
+from rewright.optimize.evaluate import example_shape
+from rewright.runtime.tasks import TASKS
 
 ANA = {"user_id": "ana", "session_id": "s"}
 TEXT = "Billing needs Postgres."
@@ -107,3 +110,16 @@ def test_exporting_from_no_store_makes_none(capsys, tmp_path):
     assert main(["data", "export", "expand", "--store", str(tmp_path / "mistyped.db")]) == 1
     assert "there is no store" in capsys.readouterr().err
     assert not (tmp_path / "mistyped.db").exists()
+
+
+@pytest.mark.parametrize("task", CORRECTED)
+def test_an_export_to_csv_holds_the_same_examples_and_no_formula(task, rewright, tmp_path):
+    request, corrected = CORRECTED[task]
+    shape = example_shape(TASKS[task])
+    formula = {shape.text_field: "=HYPERLINK(1)"} if task != "notes" else {}
+    rewright.correct(task, request | formula, corrected=corrected)
+    files = [tmp_path / "learnt.jsonl", tmp_path / "learnt.csv"]
+    assert [main(["data", "export", task, "--out", str(file)]) for file in files] == [0, 0]
+    from_lines, from_table = (vars(read_examples(file, shape)[0]) | {"place": ""} for file in files)
+    assert from_table == from_lines
+    assert '"=' not in files[1].read_text()
