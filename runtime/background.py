@@ -1,13 +1,19 @@
 """Work on a daemon thread: a pool's thread that waits on a stuck server would hold up the program's exit."""
 
 import asyncio
+import atexit
 import contextvars
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 Value = TypeVar("Value")
+
+_in_native_code: list[threading.Thread] = []
+_exiting = threading.Event()
 
 
 def in_background(work: Callable[[], Value]) -> "Future[Value]":
@@ -26,3 +32,24 @@ def in_background(work: Callable[[], Value]) -> "Future[Value]":
 
 async def in_thread(work: Callable[[], Value]) -> Value:
     return await asyncio.wrap_future(in_background(work))
+
+
+@contextmanager
+def finished_before_exit() -> Iterator[None]:
+    """For short work in C++. A daemon thread that returns from it while Python shuts down aborts the process."""
+    thread = threading.current_thread()
+    _in_native_code.append(thread)
+    try:
+        if thread.daemon and _exiting.is_set():
+            raise RuntimeError("the program is exiting")
+        yield
+    finally:
+        _in_native_code.remove(thread)
+
+
+@atexit.register
+def _wait_for_native_code() -> None:
+    _exiting.set()
+    # After a fork, the list may hold threads that only the parent has.
+    while any(thread.is_alive() for thread in _in_native_code.copy()):
+        time.sleep(0.01)

@@ -9,7 +9,7 @@ from pathlib import Path
 import dspy
 
 from rewright.runtime import keys, settings
-from rewright.runtime.background import in_background
+from rewright.runtime.background import finished_before_exit, in_background
 from rewright.runtime.breaker import Breaker
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models import store
@@ -118,9 +118,11 @@ def choose_model(
 
 def student_model(student: Student, timeout: float | None = None) -> Model:
     def make_lm() -> dspy.LM:
-        from rewright.runtime.student.engine import student_lm
+        folder = student.fetch()
+        with finished_before_exit():
+            from rewright.runtime.student.engine import student_lm
 
-        return student_lm(student.name, student.fetch())
+            return student_lm(student.name, folder)
 
     return Model(student.name, make_lm, timeout=timeout, student=student, embedded=True)
 

@@ -13,6 +13,7 @@ from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
 from rewright.programs.deadline import require_time
 from rewright.runtime import settings
+from rewright.runtime.background import finished_before_exit
 from rewright.runtime.errors import SetupError
 from rewright.runtime.models.embedded import in_process_lm
 from rewright.runtime.student.decoding import Decoder, Reply
@@ -46,6 +47,7 @@ class StudentEngine:
         self._last_batch_seconds = 0.0
         self._busy = threading.Lock()
 
+    @finished_before_exit()
     def complete(self, request: Request) -> Response:
         stand_ins: dict[str, str] = {}
         prompt = self._tokens.pieces(request.messages[-1].text or "", stand_ins)

@@ -217,6 +217,36 @@ def test_a_deadline_holds_while_the_model_loads_and_the_load_goes_on(history, mo
     assert fetched == [1]
 
 
+EXITS_MIDWAY = """
+import os, sys, threading, time
+from rewright import Rewright
+from rewright.runtime.student.decoding import Decoder
+
+work, begun = getattr(Decoder, sys.argv[1]), threading.Event()
+
+def slowly(*arguments):
+    begun.set()
+    time.sleep(2)
+    work(*arguments)
+    os.write(1, b"finished")
+
+setattr(Decoder, sys.argv[1], slowly)
+rewright = Rewright("fast", timeout=0.5)
+if sys.argv[1] == "write":
+    rewright.load("expand")
+result = rewright.expand("Is it rare?", [{"role": "user", "content": "What is gout?"}])
+begun.wait(60)
+os.write(1, f"{result.meta.status} ".encode())
+"""
+
+
+@pytest.mark.parametrize("work", ["__init__", "write"])
+def test_exit_waits_for_native_work_that_a_request_gave_up_on(fast, work):
+    """Python would otherwise abort, if ONNX Runtime returned while it shuts down."""
+    done = subprocess.run([sys.executable, "-c", EXITS_MIDWAY, work], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "fallback finished", "")
+
+
 def test_the_fast_model_takes_over_from_a_dead_server(served, history):
     served.behaviour = lambda exchange: exchange.reply(401, b"{}")
     result = Rewright(backup_model="fast", timeout=600).expand("Where did he study?", history)
