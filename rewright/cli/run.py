@@ -24,7 +24,7 @@ from rewright.runtime.tasks import TASKS
 if TYPE_CHECKING:
     from rewright.data.requests import Row
 
-SUMMARY = "read one JSON request per line, and write one JSON result per line"
+SUMMARY = "give a result for each request in a file or on stdin; with --out, run it again to resume"
 FAST_BATCH, LARGEST_BATCH = 16, 256
 WAIT_SECONDS = 300
 
@@ -79,7 +79,9 @@ def handle(options: argparse.Namespace) -> int:
                 output.add(row, answer)
             else:
                 print(json_line(answer), file=stdout, flush=True)
-    return EXIT_INVALID_INPUT if has_errors or (output and output.has_errors) else 0
+    if output and (has_errors or output.has_errors):
+        raise DataError(f"some requests were invalid; see `error` in their rows of {options.out}")
+    return EXIT_INVALID_INPUT if has_errors else 0
 
 
 def _answering(
