@@ -30,6 +30,8 @@ def ray_folder(monkeypatch):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name in ("RAY_TMPDIR", "HOME"):
             monkeypatch.setenv(name, folder)
+        # Without this file, Ray asks the cloud providers' metadata addresses where it runs, even with statistics off.
+        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         monkeypatch.delenv("RAY_ADDRESS", raising=False)
         monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
