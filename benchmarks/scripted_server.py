@@ -34,7 +34,10 @@ class Exchange(BaseHTTPRequestHandler):
         self.server.behaviour(self)
 
     def do_POST(self) -> None:
-        self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(sent) < length:
+            raise ConnectionError("the client left before its request ended")
+        self.body = json.loads(sent)
         self.do_GET()
 
     @property
