@@ -249,6 +249,11 @@ def seconds(work: Work) -> float:
 
 
 def peak_bytes(work: Work) -> int:
+    """The lesser of two runs: now and then, one pays for the regrowth of a table of the interpreter's own."""
+    return min(_traced_peak(work), _traced_peak(work))
+
+
+def _traced_peak(work: Work) -> int:
     tracemalloc.start()
     try:
         work()
