@@ -19,7 +19,8 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        found = [*words(text), *words(_INSIDE_AN_IDENTIFIER.sub(" ", text))]
+        readings = dict.fromkeys((text, _INSIDE_AN_IDENTIFIER.sub(" ", text)))
+        found = [word for reading in readings for word in words(reading)]
         self._words = Vocabulary([*found, *words(" ".join(map(str, _spelt_numbers(found))))])
 
     def invented_in(self, statement: str) -> list[str]:
