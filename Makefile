@@ -64,10 +64,16 @@ install-check: $(VENV)/.installed
 	PYTHON=$(abspath $(BIN)/python) bash .ci/install-check
 
 # GPT Researcher holds NumPy back, and brings LiteLLM, with which DSPy behaves otherwise.
-$(RESEARCHER)/.installed: pyproject.toml constraints-researcher.txt | $(VENV)/.installed
+$(RESEARCHER)/.libraries: constraints-researcher.txt
 	$(PYTHON) -m venv $(RESEARCHER)
 	$(RESEARCHER)/bin/pip install --quiet --no-compile --constraint constraints-researcher.txt \
-		--editable '.[gpt-researcher]' hypothesis pytest
+		dspy gpt-researcher hypothesis pytest
+	touch $@
+
+# Only this step waits for the other environment: two builds of the project at once would share one egg-info folder.
+$(RESEARCHER)/.installed: pyproject.toml $(RESEARCHER)/.libraries | $(VENV)/.installed
+	$(RESEARCHER)/bin/pip install --quiet --no-compile --constraint constraints-researcher.txt \
+		--editable '.[gpt-researcher]'
 	touch $@
 
 $(VENV)/.installed-to-run: pyproject.toml constraints.txt
@@ -77,5 +83,5 @@ $(VENV)/.installed-to-run: pyproject.toml constraints.txt
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,lint]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[test,lint]'
 	touch $@
