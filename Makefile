@@ -6,6 +6,9 @@ PACKAGES := artifacts data optimize programs runtime signatures
 RESEARCHER := .venv-researcher
 CLIENTS := examples/clients
 
+# The test environments compile only what gets imported. Were it not kept, each process would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo playground test test-set-up programs lint gate install-check artifacts baselines always
 
 demo: $(VENV)/.installed-to-run
