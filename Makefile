@@ -17,11 +17,9 @@ demo: $(VENV)/.installed-to-run
 playground: $(VENV)/.installed-to-run
 	$(BIN)/rewright serve
 
-# A real model takes every core, so its tests run one at a time.
 test: test-set-up
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not model'
-	$(BIN)/pytest -m model
-	$(RESEARCHER)/bin/pytest tests/integrations/test_gpt_researcher.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(RESEARCHER)/bin/pytest tests/integrations/test_gpt_researcher.py tests/integrations/test_litellm.py
 
 test-set-up: $(VENV)/.installed $(RESEARCHER)/.installed programs
 

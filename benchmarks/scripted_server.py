@@ -29,6 +29,11 @@ WORKING: dict[str, tuple[dict[str, Any], str]] = {
 class Exchange(BaseHTTPRequestHandler):
     server: "LocalServer"
 
+    def setup(self) -> None:
+        if self.server.keeps_connections:
+            self.protocol_version, self.disable_nagle_algorithm = "HTTP/1.1", True  # type: ignore[misc]
+        super().setup()
+
     def do_GET(self) -> None:
         self.server.requests.append(self)
         self.server.behaviour(self)
@@ -55,7 +60,13 @@ class Exchange(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": text, **further}
         choice = {"index": 0, "message": message, "finish_reason": finish_reason}
         usage = {"prompt_tokens": 70, "completion_tokens": 9, "total_tokens": 79}
-        self.reply(200, json.dumps({"id": "1", "model": "scripted", "choices": [choice], "usage": usage}).encode())
+        self.json({"id": "1", "model": "scripted", "choices": [choice], "usage": usage})
+
+    def json(self, body: object, status: int = 200) -> None:
+        self.reply(status, json.dumps(body).encode())
+
+    def refuse(self, status: int, message: str) -> None:
+        self.json({"error": {"message": message}}, status)
 
     def log_message(self, format: str, *arguments: Any) -> None:
         pass
@@ -65,6 +76,7 @@ class LocalServer(ThreadingHTTPServer):
     """It serves inside `with`. Set `behaviour` to a function of the exchange."""
 
     request_queue_size = 1_024
+    keeps_connections = False
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Exchange)

@@ -24,7 +24,7 @@ def require_pyarrow() -> None:
         raise DataError("Parquet needs pyarrow, which comes with Rewright's `ray` extra")
 
 
-def parquet_rows(path: Path, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
     require_pyarrow()
     import pyarrow
     from pyarrow import parquet
@@ -33,7 +33,7 @@ def parquet_rows(path: Path, columns: list[str] | None = None) -> Iterator[dict[
         try:
             with parquet.ParquetFile(part, buffer_size=2**20, pre_buffer=False) as file:
                 # pandas saves its index as a column of this name.
-                wanted = columns or [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+                wanted = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
                 for batch in file.iter_batches(ROWS_AT_ONCE, columns=wanted):
                     yield from map(plain, batch.to_pylist(maps_as_pydicts="strict"))
         except (OSError, KeyError, pyarrow.ArrowException) as error:

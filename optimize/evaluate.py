@@ -1,5 +1,6 @@
 """Run a task over labelled examples, and score it beside doing nothing."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from rewright.optimize.journal import Journal
 from rewright.optimize.metric import Fields
 from rewright.optimize.spans import model_calls
 from rewright.optimize.tracking import Run
+from rewright.runtime.files import PRIVATE, Sources
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
 
@@ -36,6 +38,11 @@ def all_examples(
     splits = [own_split.lower()] if own_split else SPLITS
     sources = [data] if data is not None else [path for split in splits for path in split_files(task.name, split)]
     return [example for source in sources for example in load_examples(source, example_shape(task), faults)]
+
+
+def sources_of_examples(data: Source | None) -> Sources:
+    """Our own set is public."""
+    return [] if data is None else [Path(data)] if isinstance(data, str | os.PathLike) else PRIVATE
 
 
 def in_split(examples: list[Example], split: str | None) -> list[Example]:
@@ -71,11 +78,15 @@ def withheld(field: str | None, example: Example) -> Example:
 
 
 def results_of(
-    pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None = None, traces: Run | None = None
+    pipeline: Pipeline,
+    examples: Sequence[Example],
+    results_file: Path | None = None,
+    traces: Run | None = None,
+    sources: Sources = PRIVATE,
 ) -> list[Fields]:
     setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
     setup += f" {standby.name}" if (standby := pipeline.present_standby()) else ""
-    journal = Journal(results_file, setup) if results_file else None
+    journal = Journal(results_file, setup, sources) if results_file else None
     results = []
     for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
         result = journal.find(example) if journal else None

@@ -7,6 +7,7 @@ from typing import Any
 
 from rewright.data.examples import Example
 from rewright.data.text import DataError
+from rewright.runtime.files import PRIVATE, Sources, prepare
 
 FORMAT_VERSION = 1
 
@@ -14,13 +15,17 @@ FORMAT_VERSION = 1
 class KeyedLines:
     """A JSON Lines file that is only ever added to, with a result for each key."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, sources: Sources) -> None:
         self._path = path
         try:
             content = path.read_bytes() if path.exists() else b""
         except OSError as error:
             raise self._unusable(error) from None
         self._results = self._parsed(content)
+        try:
+            prepare(path, sources)
+        except OSError as error:
+            raise self._unusable(error) from None
         self._append("\n" if content and not content.endswith(b"\n") else "")
 
     def find(self, key: str) -> dict[str, Any] | None:
@@ -58,8 +63,8 @@ class KeyedLines:
 class Journal:
     """An evaluation's results. A result is reused only for the same request, model and artifact."""
 
-    def __init__(self, path: Path, setup: str) -> None:
-        self._lines, self._setup = KeyedLines(path), setup
+    def __init__(self, path: Path, setup: str, sources: Sources = PRIVATE) -> None:
+        self._lines, self._setup = KeyedLines(path, sources), setup
 
     def find(self, example: Example) -> dict[str, Any] | None:
         return self._lines.find(self._key(example))

@@ -49,7 +49,7 @@ class LabelledLines(dspy.Adapter):
         }
 
     def parts(self, names: list[str], reply: str) -> dict[str, str]:
-        return _labelled_parts(names, reply)
+        return labelled_parts(names, reply)
 
     def format_field_with_value(self, fields_with_values: dict[Any, Any]) -> str:
         """DSPy's `DummyLM` asks the adapter how to write its scripted replies."""
@@ -59,15 +59,6 @@ class LabelledLines(dspy.Adapter):
     def _call_preprocess(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *arguments: Any) -> Any:
         lm_kwargs["cache"] = False  # DSPy's cache would pickle users' text to disk, and hide tokens and time.
         return super()._call_preprocess(lm, lm_kwargs, *arguments)
-
-
-class LinesThenText(LabelledLines):
-    """For a reply whose last field is free text. That may hold code, and so lines that look like labels."""
-
-    def parts(self, names: list[str], reply: str) -> dict[str, str]:
-        *opening, last = names
-        head, *text = regex.split(_line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
-        return _labelled_parts(opening, head) | ({last: text[0]} if text else {})
 
 
 def _user_message(signature: type[dspy.Signature], inputs: dict[str, Any]) -> Message:
@@ -82,16 +73,16 @@ def _user_message(signature: type[dspy.Signature], inputs: dict[str, Any]) -> Me
     return Message.user(_lines(names, {name: quoted(inputs[name]) for name in names}))
 
 
-def _line_opening(labels: str) -> str:
+def line_opening(labels: str) -> str:
     return rf"(?aim)^[ \t*#]{{0,6}}{labels}\*{{0,2}}:\*{{0,2}}"
 
 
-def _labelled_parts(names: list[str], reply: str) -> dict[str, str]:
+def labelled_parts(names: list[str], reply: str) -> dict[str, str]:
     if len(names) == 1:
-        return {names[0]: regex.sub(rf"(?i)^\s*{label(names[0])}:", "", reply)}
+        return {names[0]: regex.sub(rf"(?i)^\s*[ *#]{{0,6}}{label(names[0])}\*{{0,2}}:(?:\*\*(?!\w))?", "", reply)}
     labels = {label(name).lower(): name for name in names}
     reply = reply.rpartition("</think>")[2]
-    opening, *parts = regex.split(_line_opening(f"({'|'.join(labels)})"), reply)
+    opening, *parts = regex.split(line_opening(f"({'|'.join(labels)})"), reply)
     texts = {labels[said.casefold()]: text for said, text in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
     return {names[0]: opening} | texts
 

@@ -7,6 +7,7 @@ import dspy
 
 from rewright.programs.adapter import LabelledLines
 from rewright.programs.bare_values import BareValues, model_is_a_student
+from rewright.programs.secrets import Screen
 from rewright.signatures.common import Request, Result, Status
 
 
@@ -67,19 +68,31 @@ class TaskProgram(dspy.Module):
 class Program(TaskProgram):
     """A task that asks the model once, and reviews its reply."""
 
+    secret_free_fields: ClassVar[tuple[str, ...]] = ()
+    """The request's fields from which no key, password or card number may reach the model or the result."""
+
     def forward(self, **fields: Any) -> dspy.Prediction:
-        request = self.request_type(**fields)
-        if (outcome := self.without_model(request)) is not None:
-            return outcome
-        with dspy.context(adapter=adapter()):
-            return self.review(request, self.predict(**self.model_inputs(request)))
+        screen = self.screen(request := self.request_type(**fields))
+        if (outcome := self.without_model(screen.request)) is None:
+            with dspy.context(adapter=adapter()):
+                reply = self.predict(**self.model_inputs(screen.request))
+                outcome = self.review(screen.request, screen.reply(reply))
+        return self.after_screening(request, screen.request, outcome) if screen.has_found_any else outcome
 
     async def aforward(self, **fields: Any) -> dspy.Prediction:
-        request = self.request_type(**fields)
-        if (outcome := self.without_model(request)) is not None:
-            return outcome
-        with dspy.context(adapter=adapter()):
-            return self.review(request, await self.predict.acall(**self.model_inputs(request)))
+        screen = self.screen(request := self.request_type(**fields))
+        if (outcome := self.without_model(screen.request)) is None:
+            with dspy.context(adapter=adapter()):
+                reply = await self.predict.acall(**self.model_inputs(screen.request))
+                outcome = self.review(screen.request, screen.reply(reply))
+        return self.after_screening(request, screen.request, outcome) if screen.has_found_any else outcome
+
+    def screen(self, request: Any) -> Screen[Any]:
+        return Screen(request, self.secret_free_fields)
+
+    def after_screening(self, request: Any, screened: Any, outcome: dspy.Prediction) -> dspy.Prediction:
+        """The result, given that it was made from a request with its secrets taken out."""
+        return outcome
 
     def engine_options(self, request: Any) -> dict[str, Any]:
         """What an embedded model is held to. A task may add a `grammar` and `banned` words."""

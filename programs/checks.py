@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
 from itertools import pairwise, takewhile
 
 import regex
 
 from rewright.programs import glossary
 from rewright.programs.history import Line
+from rewright.programs.once import once
 from rewright.programs.words import Vocabulary, Word, main_script, script_of, words
 
 MOST_ADDED_WORDS = 50
@@ -42,16 +42,16 @@ class Rewrite:
         """A bare "2" picks from a list, and gives way to the thing picked."""
         return len(self.asked) == 1 and self.asked[0].key.isdigit() and len(self.asked[0].key) == 1
 
-    @cached_property
+    @once
     def in_context(self) -> Vocabulary:
         return Vocabulary(words(self.context))
 
-    @cached_property
+    @once
     def added(self) -> list[Word]:
         """The content words that the question does not have."""
         return [word for word in self.written if word.is_content and word not in self.in_question]
 
-    @cached_property
+    @once
     def restored(self) -> list[Word]:
         """The content words that were brought in from the context."""
         return [word for word in self.added if word in self.in_context]

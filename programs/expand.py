@@ -15,7 +15,7 @@ from rewright.programs.checks import Rewrite, cannot_stand_alone, first_fault
 from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.history import labelled, window
 from rewright.programs.languages import unreadable_script
-from rewright.programs.mending import unwrap
+from rewright.programs.mending import unwrap, without_emphasis
 from rewright.signatures.common import Status
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
@@ -28,7 +28,7 @@ class Expand(Program):
     request_type = ExpandRequest
     result_type = ExpandResult
     signature = ExpandSignature
-    forgeable_fields = ("history", "known_answers")
+    forgeable_fields = secret_free_fields = ("history", "known_answers")
 
     def reason_to_skip(self, request: ExpandRequest) -> str | None:
         if not window(request.history, request.known_answers):
@@ -52,14 +52,17 @@ class Expand(Program):
 
     def review(self, request: ExpandRequest, reply: dspy.Prediction) -> dspy.Prediction:
         shown = window(request.history, request.known_answers)
-        rewrite = Rewrite(request.question, reply.rewritten[:LONGEST_REPLY_READ], shown)
+        written = without_emphasis(reply.rewritten[:LONGEST_REPLY_READ], request.question, labelled(shown))
+        rewrite = Rewrite(request.question, written, shown)
         fault = None if rewrite.is_copy else first_fault(rewrite)
         if fault is None and not rewrite.restored:
             if cannot_stand_alone(request.question):
                 return self.own_words(request, "fallback", "the model did not say what the question refers to")
             return self.own_words(request, "unchanged", "the model found nothing to take from the conversation")
         if fault is None:
-            return dspy.Prediction(original=request.question, rewritten=rewrite.text, status="ok", reason=None)
+            reason = None if written == reply.rewritten else "the model's Markdown was removed"
+            status = "repaired" if reason else "ok"
+            return dspy.Prediction(original=request.question, rewritten=rewrite.text, status=status, reason=reason)
 
         def passes(text: str) -> bool:
             piece = Rewrite(request.question, text, shown)

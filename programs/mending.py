@@ -1,6 +1,6 @@
 """Find the rewrite inside a reply that has more than was asked for. Mending only ever takes away."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import regex
@@ -11,6 +11,9 @@ MOST_PIECES_PER_LINE = 12
 _LIST_MARK = regex.compile(r"^\s*(?:[-*•>#]+|\d{1,2}[.)])\s+")
 _WRAPPING = " \t\"'“”‘’«»„*_`"
 QUOTED = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
+_EMPHASIS = regex.compile(
+    r"(?<![\p{Latin}\d*_`/])(?P<mark>\*{1,3}|__?|`)(?P<words>[^\s*_`][^\n`]{0,200}?(?<![\s*_]))(?P=mark)(?![\p{Latin}\d*_`])"
+)
 _AFTER_SENTENCE = regex.compile(r"(?<=[?!]|\p{Ll}{3}\.)\s+|(?<=[。！？])")
 _NOT_IN_CODE = r"(?:(?m:^[ \t]*+```).*?\n[ \t]*+```|`[^`\n]*+`)(*SKIP)(*FAIL)"
 # After a word and a space, or after a quote, the tag is being spoken of.
@@ -27,6 +30,16 @@ def unwrap(reply: str, passes: Callable[[str], bool]) -> str | None:
         if piece := next(filter(passes, pieces), None):
             found.add(piece)
     return found.pop() if len(found) == 1 else None
+
+
+def without_emphasis(text: str, question: str, context: Sequence[str]) -> str:
+    """Without the Markdown that a model puts around words. Marks that the user typed stay, and so does code."""
+
+    def plain(found: "regex.Match[str]") -> str:
+        may_be_code = found["mark"][0] != "*" and any(found[0] in line for line in context)
+        return found[0] if may_be_code or found[0] in question else found["words"]
+
+    return _EMPHASIS.sub(plain, text)
 
 
 def without_thinking(reply: str) -> str:

@@ -1,8 +1,11 @@
-"""Counts one request's model calls and tokens."""
+"""Counts one request's model calls and tokens, and sees how each reply ended."""
 
 from typing import Any
 
+from dspy.lm15 import Response
 from dspy.utils.callback import BaseCallback
+
+_WHOLE = ("", "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed")
 
 
 class Meter(BaseCallback):
@@ -21,4 +24,19 @@ class Meter(BaseCallback):
             self.replies += 1
             self.prompt_tokens += outputs.usage.input_tokens or 0
             self.completion_tokens += outputs.usage.output_tokens or 0
-            self.cut_off = outputs.finish_reason in ("length", "content_filter")
+            self.cut_off = ending(outputs) != "stop"
+
+
+def ending(reply: Response) -> str:
+    """ "stop", "length", "content_filter" or "error". DSPy gives "stop" for any reason that it does not know."""
+    if reply.finish_reason != "stop":
+        return str(reply.finish_reason) if reply.finish_reason in ("length", "content_filter") else "error"
+    sent = reply.provider_data or {}
+    choice = (sent.get("choices") or sent.get("candidates") or [{}])[0]
+    reasons = (
+        choice.get("finish_reason") or choice.get("finishReason"),
+        (choice.get("provider_specific_fields") or {}).get("native_finish_reason"),  # LiteLLM's, before it mapped it.
+        None if choice else sent.get("stop_reason") or sent.get("status"),
+    )
+    is_whole = all(str(reason or "").lower() in _WHOLE for reason in reasons) and not choice.get("error")
+    return "stop" if is_whole else "error"

@@ -5,8 +5,14 @@ from rewright import Rewright
 Rewright().expand("Where did he study?", history=history).rewritten
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# Each library reads its variable once, as it starts. Otherwise ONNX Runtime uploads telemetry, and DSPy fetches a
+# price list inside the first request.
+for _name, _value in (("ORT_DISABLE_TELEMETRY", "1"), ("LITELLM_LOCAL_MODEL_COST_MAP", "True")):
+    os.environ[_name] = os.environ.get(_name) or _value
 
 if TYPE_CHECKING:
     from pydantic import ValidationError

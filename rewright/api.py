@@ -17,6 +17,7 @@ from rewright.runtime.background import in_thread
 from rewright.runtime.corrections import store_correction
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
+from rewright.runtime.forks import per_process
 from rewright.runtime.memory import Memory
 from rewright.runtime.models.routes import Routes, backup_routes
 from rewright.runtime.pipeline import Pipeline
@@ -87,8 +88,11 @@ class Rewright:
         self._backup = backup_routes(backup_model, backup_server, *timeouts)
         self.artifact_source = artifact or settings.from_environment("ARTIFACTS")
         self._pipelines = self._new_pipelines()
-        self._reloading = threading.Lock()
         self.memory = Memory(store, keep)
+
+    @per_process
+    def _reloading(self) -> threading.Lock:
+        return threading.Lock()
 
     def _new_pipelines(self) -> dict[str, Pipeline]:
         pipelines = {}

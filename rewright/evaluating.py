@@ -11,14 +11,14 @@ from rewright.data.examples import Example
 from rewright.data.sources import Source
 from rewright.data.splits import fingerprint, sampled
 from rewright.data.text import DataError
-from rewright.optimize.evaluate import all_examples, in_split, report_on, results_of, withheld
+from rewright.optimize.evaluate import all_examples, in_split, report_on, results_of, sources_of_examples, withheld
 from rewright.optimize.evaluation import gate
 from rewright.optimize.evaluation.outputs import saved_results
 from rewright.optimize.evaluation.scores import comparison, scored
 from rewright.optimize.metric import Fields
 from rewright.optimize.tracking import Run, tracked
+from rewright.runtime.files import Sources, write_whole
 from rewright.runtime.tasks import Task, task_named
-from rewright.runtime.versioned import write_whole
 
 System = Rewright | str | Path
 """A `Rewright` to run, or the path of another system's saved outputs."""
@@ -34,6 +34,8 @@ class Evaluation:
     results_against: list[Fields] | None
     selection: gate.Selection
     data: Path | None
+    sources: Sources
+    """Where the texts of its report came from."""
 
     @property
     def scores(self) -> dict[str, float | None]:
@@ -53,7 +55,8 @@ class Evaluation:
 
         if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
             raise DataError(f"{path} exists and is kept; give the report a name that ends in .html")
-        write_whole(Path(path), page(self.task, self.report, self.examples, self.results, self.results_against))
+        html = page(self.task, self.report, self.examples, self.results, self.results_against)
+        write_whole(Path(path), html, self.sources)
 
     def save_baseline(self, path: str | Path, slack: float = 0) -> None:
         """`slack` is how many examples may later go from right to wrong on any score."""
@@ -108,10 +111,12 @@ def evaluate_task(
         None if isinstance(one, Rewright) else saved_results(row, Path(one), examples, whole_set) for one in systems
     ]
     pipelines = [one.pipeline(task) if isinstance(one, Rewright) else None for one in systems]
-    with tracked(f"evaluate {task}") if track or trace else nullcontext() as run:
+    sources = [*sources_of_examples(data), *(Path(one) for one in systems if not isinstance(one, Rewright))]
+    demos = [source for one in pipelines if one and trace for source in one.demo_sources]
+    with tracked(f"evaluate {task}", [*sources, *demos], traces=trace) if track or trace else nullcontext() as run:
         journal, traces = Path(results) if results else None, run if trace else None
         ours, *theirs = (
-            results_of(pipeline, asked, journal, traces) if pipeline else found or []
+            results_of(pipeline, asked, journal, traces, sources) if pipeline else found or []
             for pipeline, found in zip(pipelines, saved, strict=True)
         )
         report = report_on(row, examples, ours, pipelines[0])
@@ -126,7 +131,7 @@ def evaluate_task(
         if run:
             _log(run, report, selection, examples)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
-    return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path)
+    return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path, sources)
 
 
 def _as_asked(task: Task, examples: list[Example], without: str | None, thinking: str | None) -> list[Example]:

@@ -10,6 +10,7 @@ import dspy
 from pydantic import BaseModel
 
 from rewright.runtime.errors import SetupError
+from rewright.runtime.files import PRIVATE, Sources
 from rewright.runtime.registry import fetched
 from rewright.runtime.settings import from_environment
 from rewright.runtime.tasks import TASKS
@@ -71,13 +72,30 @@ def state_of(program: dspy.Module) -> State:
     return state
 
 
-def save_artifact(program: dspy.Module, task: str, path: str | Path, provenance: dict[str, Any] | None = None) -> str:
-    """Write a task's module as an artifact, all at once, and return the artifact's name and fingerprint."""
+def save_artifact(
+    program: dspy.Module,
+    task: str,
+    path: str | Path,
+    provenance: dict[str, Any] | None = None,
+    *,
+    sources: Sources = PRIVATE,
+) -> str:
+    """Write a task's module as an artifact, all at once, and return the artifact's name and fingerprint.
+
+    Only those who can read the files in `sources`, which its demos came from, can read it. By default, only its owner.
+    """
     artifact = Artifact(format_version=1, task=task, predictors=state_of(program), provenance=provenance or {})
     if mismatch := _mismatch(artifact, TASKS[task].program_type()(), task):
         raise SetupError(f"the program does not fit {task}: {mismatch}")
-    write_json(Path(path), artifact.model_dump())
+    write_json(Path(path), artifact.model_dump(), sources)
     return f"{Path(path).stem}@{artifact.fingerprint}"
+
+
+def sources_of(task: str, chosen: str | Path | None) -> Sources:
+    """The user's file that a task's demos are read from, if there is one."""
+    if chosen == UNCOMPILED or is_shipped(task, chosen):
+        return []
+    return [_locate(task, chosen or from_environment("ARTIFACTS"))]
 
 
 def task_of(chosen: str | Path | None) -> str | None:

@@ -9,10 +9,10 @@ from typing import Any
 import dspy
 
 from rewright.programs.base import TaskProgram
-from rewright.programs.meter import Meter
+from rewright.programs.meter import Meter, ending
 from rewright.runtime.background import in_background, in_thread
 from rewright.runtime.errors import SetupError
-from rewright.runtime.failures import is_outage, pause_before_retry, reason_for, trace_of
+from rewright.runtime.failures import BROKEN_OFF, DOWN, impersonal, is_outage, pause_before_retry, reason_for, trace_of
 from rewright.runtime.keys import holds_a_key
 from rewright.runtime.models.choice import Model
 from rewright.signatures.common import Request
@@ -29,8 +29,12 @@ class _Watch(Meter):
         super().on_lm_end(call_id, outputs, exception)
         if outputs is None:
             return
-        if outputs.finish_reason == "content_filter" or any(part.type == "refusal" for part in outputs.message.parts):
+        if (ended := ending(outputs)) == "content_filter" or any(
+            one.type == "refusal" for one in outputs.message.parts
+        ):
             self.objection = "the model refused"
+        elif ended == "error":
+            self.objection = BROKEN_OFF
         elif holds_a_key(outputs.text or ""):
             self.objection = "the model's reply held an API key"
 
@@ -47,17 +51,17 @@ class Attempt:
         seconds: float | None,
         *,
         heeds_breaker: bool,
-        trace: list[Any] | None,
+        context: dict[str, Any],
     ) -> None:
-        """It may take until `seconds` after `started`, which is by `time.perf_counter`."""
-        self._program, self._request, self._trace = program, request, trace
+        """It may take until `seconds` after `started`, which is by `time.perf_counter`. `context` is for DSPy."""
+        self._program, self._request, self._settings = program, request, context
         self._allowed, self._ends = seconds, None if seconds is None else started + seconds
         self._breaker = model.breaker if heeds_breaker else None
         self.model, self.meter = model, _Watch()
 
     def run(self) -> dspy.Prediction:
         if self._breaker and not self._breaker.admits(self._allowed or 0):
-            return self._fall_back(f"the model is down, and was not asked; last time, {self._breaker.last_reason}")
+            return self._fall_back(f"{DOWN}, and was not asked; last time, {self._breaker.last_reason}")
         try:
             if self._ends is None:
                 return self._judged(self._ask(self.model.load()))
@@ -69,7 +73,7 @@ class Attempt:
 
     async def arun(self) -> dspy.Prediction:
         if self._breaker and not self._breaker.admits(self._allowed or 0):
-            return self._fall_back(f"the model is down, and was not asked; last time, {self._breaker.last_reason}")
+            return self._fall_back(f"{DOWN}, and was not asked; last time, {self._breaker.last_reason}")
         try:
             async with asyncio.timeout(self._seconds_left()):
                 lm = self.model.load() if self.model.loaded else await asyncio.wrap_future(self.model.loading())
@@ -103,9 +107,9 @@ class Attempt:
             lm=lm,
             callbacks=[*dspy.settings.callbacks, self.meter],
             disable_history=True,
-            trace=self._trace,
             send_stream=None,
             deadline=self._ends,
+            **self._settings,
         )
         return context
 
@@ -136,7 +140,7 @@ class Attempt:
         reason = f"the model {fault} after {self._allowed:g} s" if timed_out else reason_for(error)
         # A long text that outlasts its deadline, chunk by chunk, is no sign of a dead model.
         if self._breaker and not self.meter.replies and (timed_out or is_outage(error)):
-            self._breaker.failed(reason, getattr(error, "retry_after", None))
+            self._breaker.failed(str(impersonal(reason)), getattr(error, "retry_after", None))
         elif self._breaker:
             self._breaker.answered()
         return self._judged(self._fall_back(reason))

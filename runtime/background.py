@@ -10,6 +10,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
+from rewright.runtime.forks import holding_back_forks
+
 Value = TypeVar("Value")
 
 _in_native_code: list[threading.Thread] = []
@@ -35,14 +37,18 @@ async def in_thread(work: Callable[[], Value]) -> Value:
 
 
 @contextmanager
-def finished_before_exit() -> Iterator[None]:
-    """For short work in C++. A daemon thread that returns from it while Python shuts down aborts the process."""
+def uninterrupted() -> Iterator[None]:
+    """For short work in C++, which a fork and the program's exit both wait for.
+
+    A daemon thread that returns from it while Python shuts down aborts the process.
+    """
     thread = threading.current_thread()
     _in_native_code.append(thread)
     try:
         if thread.daemon and _exiting.is_set():
             raise RuntimeError("the program is exiting")
-        yield
+        with holding_back_forks():
+            yield
     finally:
         _in_native_code.remove(thread)
 

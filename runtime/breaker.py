@@ -4,6 +4,8 @@ import logging
 import threading
 import time
 
+from rewright.runtime.forks import per_process
+
 logger = logging.getLogger("rewright")
 
 FIRST_PAUSE_SECONDS = 2.0
@@ -16,9 +18,12 @@ class Breaker:
     def __init__(self, name: str, failures_to_open: int) -> None:
         """With `failures_to_open` at 0, it never opens."""
         self._name, self._failures_to_open = name, failures_to_open
-        self._lock = threading.Lock()
         self._failures, self._pause, self._next_try, self._is_trying = 0, 0.0, 0.0, False
         self.last_reason = ""
+
+    @per_process
+    def _lock(self) -> threading.Lock:
+        return threading.Lock()
 
     @property
     def is_open(self) -> bool:
@@ -45,6 +50,7 @@ class Breaker:
             self._failures, self._pause, self._is_trying = 0, 0.0, False
 
     def failed(self, reason: str, retry_after: float | None = None) -> None:
+        """Other callers and the log will see `reason`, so it must hold nothing of the request."""
         with self._lock:
             self._failures, self.last_reason = self._failures + 1, reason
             has_opened = self._failures == self._failures_to_open

@@ -1,6 +1,8 @@
 """What to make of a model's failure: the reason to report, and whether to try again."""
 
+import re
 import traceback
+from typing import Literal
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
@@ -11,23 +13,50 @@ from rewright.runtime.keys import without_keys
 RETRY_PAUSE_SECONDS = 0.2
 LONGEST_DETAIL = 200
 
-_KINDS = (
-    (dspy.ContextWindowExceededError, "the request is too long for the model"),
-    (dspy.LMTimeoutError, "the model timed out"),
-    (dspy.LMTransportError, "the model could not be reached"),
-    (dspy.LMRateLimitError, "the model is rate-limited"),
-)
+DOWN, BROKEN_OFF = "the model is down", "the model's reply was cut off by its server"
+_REFUSED, _FAILED = "the model's server refused the request", "the model failed"
+_TOO_LONG = "the request is too long for the model"
+_KINDS = {
+    dspy.LMTimeoutError: "the model timed out",
+    dspy.LMTransportError: "the model could not be reached",
+    dspy.LMRateLimitError: "the model is rate-limited",
+    dspy.LMBillingError: "the model's account is out of credit or quota, or is closed",
+    dspy.LMAuthError: "the model's server refused the key",
+}
+_NOT_READY = ("the model was still loading", "the model could not be loaded")
+_PROVIDERS_FAULT = re.compile("|".join([*_KINDS.values(), *_NOT_READY, DOWN, BROKEN_OFF, _FAILED]))
+_QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)""")
 
 
 def reason_for(error: Exception) -> str:
+    """For the request's own caller. What the server said follows a colon, and may quote the request."""
     if isinstance(error, AdapterParseError):
         return "the model's reply could not be read" if error.lm_response.strip() else "the model's reply was empty"
-    if isinstance(error, dspy.LMAuthError):
-        return "the model's server refused the key"  # Its message may quote the key.
-    kind = next((wording for type_, wording in _KINDS if isinstance(error, type_)), "the model failed")
-    said = without_keys(str(getattr(error, "message", "") or error))[: 10 * LONGEST_DETAIL]
-    detail = " ".join(well_formed(said).split())[:LONGEST_DETAIL]
-    return f"{kind}: {detail or type(error).__name__}"
+    status = getattr(error, "status", None)
+    if isinstance(error, dspy.LMAuthError) and status != 403:
+        return _KINDS[dspy.LMAuthError]  # Its message may quote the key.
+    if isinstance(error, dspy.ContextWindowExceededError):
+        kind = _TOO_LONG
+    elif _is_about_the_request(error):
+        kind = _REFUSED
+    else:
+        kind = next((wording for type_, wording in _KINDS.items() if isinstance(error, type_)), _FAILED)
+    said = str(getattr(error, "message", "") or error).partition("\n\n  To fix")[0]
+    detail = " ".join(well_formed(without_keys(said)[: 10 * LONGEST_DETAIL]).split())[:LONGEST_DETAIL]
+    return f"{kind}{f' (HTTP {status})' if status else ''}: {detail or type(error).__name__}"
+
+
+def impersonal(reason: str | None) -> str | None:
+    """A reason as a log or another caller may see it. Users' words stand in one only in quotes or after a colon."""
+    return reason and _QUOTATION.sub("…", reason).partition(": ")[0]
+
+
+def blame(reason: str) -> Literal["provider", "refusal"] | None:
+    """Why a fallback got no usable reply, where asking again may give one. Stored results have only their reason."""
+    first = impersonal(reason) or ""
+    if _PROVIDERS_FAULT.search(first) or _PROVIDERS_FAULT.match(reason.partition("with the backup, ")[2]):
+        return "provider"
+    return "refusal" if _REFUSED in first else None
 
 
 def trace_of(error: Exception) -> str:
@@ -39,8 +68,15 @@ def trace_of(error: Exception) -> str:
 
 def is_outage(error: Exception) -> bool:
     """Whether any other request would fail too. One that is refused for what it holds must not shut others out."""
-    is_about_the_request = isinstance(error, dspy.LMInvalidRequestError) and error.status != 404
-    return isinstance(error, dspy.LMError) and not is_about_the_request
+    return isinstance(error, dspy.LMError) and not _is_about_the_request(error)
+
+
+def _is_about_the_request(error: Exception) -> bool:
+    """Moderation and firewalls refuse a text with a 403 or a 451."""
+    status = getattr(error, "status", None)
+    if isinstance(error, dspy.LMInvalidRequestError):
+        return status != 404
+    return status in (403, 451) and not isinstance(error, dspy.LMBillingError | dspy.LMRateLimitError)
 
 
 def pause_before_retry(error: Exception, seconds_left: float) -> float | None:

@@ -1,12 +1,14 @@
 """The keys that this process knows of, so that none is repeated: a server may quote one in whatever it sends back."""
 
 import os
+import re
 from collections.abc import Iterator
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 SHORTEST_IN_AN_ERROR = 5
 SHORTEST_IN_A_REPLY = 16
 """A shorter one, such as "lm-studio", is a placeholder that a right reply may well hold."""
+TELLING_START = 10
 _CLIENT_SETTINGS = ("api_key", "api_base", "base_url", "headers", "extra_headers")
 
 _known: frozenset[str] = frozenset()
@@ -23,6 +25,8 @@ def remember(settings: dict[str, object]) -> None:
 def without_keys(text: str) -> str:
     for key in sorted(_known, key=len, reverse=True):
         text = text.replace(key, "[key]")
+        if len(key) >= SHORTEST_IN_A_REPLY:  # A server may show only its start, as in "sk-0f3b9a1c***".
+            text = re.sub(rf"{re.escape(key[:TELLING_START])}[\w*.-]*", "[key]", text)
     return text
 
 

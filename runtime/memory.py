@@ -15,6 +15,7 @@ from rewright.programs.history import newest_that_fit, spoken, window
 from rewright.runtime import settings
 from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, SetupError, StoreError
+from rewright.runtime.forks import per_process
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import Result, Turn
@@ -45,10 +46,13 @@ class Memory:
     def __init__(self, address: str | Path | None, keep: str | Iterable[str] | None) -> None:
         self._address, self._kept = settings.store_address(address), settings.kept_kinds(keep)
         self._store: ConversationStore | None = None
-        self._making = threading.Lock()
         self.was_chosen = bool(address or settings.from_environment("STORE") or self._kept)
         if address or self._kept:
             self.store()
+
+    @per_process
+    def _making(self) -> threading.Lock:
+        return threading.Lock()
 
     @property
     def is_in_use(self) -> bool:

@@ -14,9 +14,11 @@ from dspy.lm15 import Config, Request
 from rewright.programs.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
 from rewright.programs.forgeries import word_from_a_forgery
-from rewright.runtime.artifacts import load_artifact
+from rewright.runtime.artifacts import load_artifact, sources_of
 from rewright.runtime.attempt import Attempt
 from rewright.runtime.errors import SetupError
+from rewright.runtime.failures import impersonal
+from rewright.runtime.files import PRIVATE
 from rewright.runtime.models.choice import Model
 from rewright.runtime.models.routes import Standby
 from rewright.runtime.result_cache import ResultCache
@@ -49,14 +51,14 @@ class Pipeline:
         self.backup = backup
         self.program = task.program_type()()
         self._instructions = load_artifact(self.program, task.name, artifact)
-        self.artifact = self.artifact_on(model)
+        self.artifact, self.demo_sources = self.artifact_on(model), sources_of(task.name, artifact)
         self.cache = ResultCache() if cache else None
         self.trace: list[Any] | None = None
 
     def trying(self, program: TaskProgram, trace: list[Any]) -> Self:
         """The same way for a program that is being compiled. Its predictors' calls are added to `trace`."""
         trial = copy.copy(self)
-        trial.program, trial.trace, trial.cache = program, trace, None
+        trial.program, trial.trace, trial.cache, trial.demo_sources = program, trace, None, PRIVATE
         return trial
 
     def artifact_on(self, model: Model) -> str | None:
@@ -83,9 +85,10 @@ class Pipeline:
             no_inputs = dict.fromkeys(predictor.signature.input_fields, "")
             prompt = LabelledLines().format(predictor.signature, predictor.demos, no_inputs)
             one_token = Config(max_tokens=1, logprobs=0 if self.program.needs_logprobs else None)
-            lm.engine.complete(
-                Request(model=lm.model, system=prompt.system, messages=prompt.messages, config=one_token)
-            )
+            with dspy.context(demo_sources=self.demo_sources):
+                lm.engine.complete(
+                    Request(model=lm.model, system=prompt.system, messages=prompt.messages, config=one_token)
+                )
 
     def run(self, fields: dict[str, Any]) -> Result:
         self.require_cover()
@@ -162,11 +165,15 @@ class _Call:
                 return None
             model, seconds = self.backup, self.pipeline.model.timeout
         if self.outcome is not None:
-            logger.info("task=%s goes on to %s: %s", self.pipeline.task.name, model.name, self.outcome.reason)
+            logger.info(
+                "task=%s goes on to %s: %s", self.pipeline.task.name, model.name, impersonal(self.outcome.reason)
+            )
             self.first_reason = self.outcome.reason if model is self.backup else None
-        self.model, trace = model, self.pipeline.trace
+        self.model, context = model, {"trace": self.pipeline.trace, "demo_sources": self.pipeline.demo_sources}
         self.attempts.append(
-            Attempt(self.program, self.request, model, started, seconds, heeds_breaker=not self.is_scored, trace=trace)
+            Attempt(
+                self.program, self.request, model, started, seconds, heeds_breaker=not self.is_scored, context=context
+            )
         )
         return self.attempts[-1]
 
@@ -213,8 +220,9 @@ class _Call:
             latency_ms=round((time.perf_counter() - self.started) * 1000, 1),
             cached=self.cached,
         )
-        logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, meta.reason, meta.latency_ms)
-        logger.debug("task=%s %r -> %r", task.name, getattr(self.request, task.text_field), fields[task.output_field])
+        reason, typed = impersonal(meta.reason), getattr(self.request, task.text_field)
+        logger.info("task=%s status=%s reason=%r latency_ms=%s", task.name, meta.status, reason, meta.latency_ms)
+        logger.debug("task=%s %r -> %r reason=%r", task.name, typed, fields[task.output_field], meta.reason)
         return self.program.result_type(**fields, meta=meta)
 
     def _without_model(self) -> dspy.Prediction | None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import regex
 
+from rewright.runtime.addresses import keep_from_proxies
 from rewright.runtime.errors import SetupError
 
 DEFAULT_STORE = "mlflow.db"
@@ -30,11 +31,15 @@ def require_model_name(name: str) -> None:
         raise SetupError(f"cannot register as {name[:40]!r}; use letters, digits, dots, dashes and underscores")
 
 
+def store_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_STORE).resolve()}"
+
+
 def mlflow_client() -> Any:
-    """For the store that MLFLOW_TRACKING_URI names, or else `mlflow.db` in the working folder."""
     from mlflow import MlflowClient
 
-    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_STORE).resolve()}")
+    keep_from_proxies(store_uri())
+    return MlflowClient(store_uri())
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from typing import Any
 
 from cachetools import LRUCache
 
+from rewright.runtime.forks import per_process
+
 MOST_OWNERS = 128
 CHARACTERS_PER_OWNER = 100_000
 LEAST_CHARACTERS_PER_RESULT = 400
@@ -14,9 +16,13 @@ LEAST_CHARACTERS_PER_RESULT = 400
 class ResultCache:
     """Each owner, such as a persona, has room of its own, so a busy one never pushes out another's results."""
 
-    def __init__(self) -> None:
-        self._owners: LRUCache[bytes, LRUCache[bytes, dict[str, Any]]] = LRUCache(MOST_OWNERS)
-        self._lock = threading.Lock()
+    @per_process
+    def _owners(self) -> LRUCache[bytes, LRUCache[bytes, dict[str, Any]]]:
+        return LRUCache(MOST_OWNERS)
+
+    @per_process
+    def _lock(self) -> threading.Lock:
+        return threading.Lock()
 
     def find(self, owner: str, key: str) -> dict[str, Any] | None:
         with self._lock:

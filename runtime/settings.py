@@ -1,7 +1,8 @@
 """Settings. An argument outranks the environment, which outranks the default."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -27,6 +28,25 @@ class ServerSettings:
 
 def from_environment(name: str) -> str | None:
     return os.environ.get(f"REWRIGHT_{name}", "").strip() or None
+
+
+@contextmanager
+def changed_environment(changes: Mapping[str, str | None]) -> Iterator[None]:
+    """For a library that can be told only through variables. None takes one away."""
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    earlier = {name: os.environ.get(name) for name in changes}
+    apply(changes)
+    try:
+        yield
+    finally:
+        apply(earlier)
 
 
 def server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
@@ -129,8 +149,9 @@ def engine_has_own_process(*, by_default: bool = False) -> bool:
 def threads() -> int:
     chosen = from_environment("THREADS")
     if chosen is None:
-        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(usable, MOST_DEFAULT_THREADS)
+        from loky import cpu_count  # Unlike Python's own count, it knows of a container's CPU quota.
+
+        return min(int(cpu_count()), MOST_DEFAULT_THREADS)
     if not chosen.isdecimal() or not 1 <= int(chosen) <= 512:
         raise SetupError(f"REWRIGHT_THREADS must be a whole number from 1 to 512, not {chosen!r}")
     return int(chosen)

@@ -1,10 +1,6 @@
 """Read and write our JSON files that have a `format_version`."""
 
 import json
-import os
-import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rewright.runtime.errors import SetupError
+from rewright.runtime.files import Sources, write_whole
 from rewright.signatures.invalid import describe_invalid
 from rewright.signatures.limits import MB, MOST_ARTIFACT_BYTES
 
@@ -39,31 +36,5 @@ def read_versioned(path: Path, kind: str, shape: type[Content], newest: int) -> 
         raise SetupError(f"the {kind} {path} is damaged: {describe_invalid(error)}") from None
 
 
-def write_json(path: Path, content: Any) -> None:
-    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
-
-
-def write_whole(path: Path, text: str | Iterable[str]) -> None:
-    with (
-        replacing(path) as unfinished,
-        unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        file.writelines([text] if isinstance(text, str) else text)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a file to write in its place. A reader finds the old one or the new one, whatever stops the writing."""
-    target = Path(os.path.realpath(path))
-    unfinished = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield unfinished
-            with unfinished.open("r+b") as file:
-                os.fsync(file.fileno())
-            unfinished.replace(target)
-        finally:
-            unfinished.unlink(missing_ok=True)
-    except OSError as error:
-        raise SetupError(f"cannot write {path}: {error.strerror}") from None
+def write_json(path: Path, content: Any, sources: Sources) -> None:
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n", sources)

@@ -87,8 +87,20 @@ class NewTurns(Session):
 
 
 class Owner(Request):
-    user_id: Id
+    """Whose text to delete."""
+
+    user_id: Id | None = None
     session_id: Id | None = Field(default=None, description="If absent, all of the user's sessions.")
+    result_id: Id | None = Field(default=None, description="Only this kept result, and its corrections.")
+    without_ids: bool = Field(default=False, description="In place of `user_id`: all that was kept with no ids.")
+
+    @model_validator(mode="after")
+    def _somebody(self) -> Self:
+        if self.user_id is None and (self.session_id is not None or not (self.result_id or self.without_ids)):
+            raise ValueError("user_id: give it, or else result_id or without_ids for what was kept with no ids")
+        if self.user_id is not None and self.without_ids:
+            raise ValueError("without_ids: it cannot go with user_id")
+        return self
 
 
 class Page(Session):

@@ -19,8 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-# It cannot share an environment with the other tests' packages, so `make test` runs it in one of its own.
-collect_ignore = [] if find_spec("gpt_researcher") else ["integrations/test_gpt_researcher.py"]
+# These cannot share an environment with the other tests' packages, so `make test` runs them in one of their own.
+collect_ignore = [f"integrations/test_{name}.py" for name in ("gpt_researcher", "litellm") if not find_spec(name)]
 
 
 @pytest.fixture(autouse=True)
@@ -31,9 +31,12 @@ def own_environment(request, monkeypatch, tmp_path):
         kept = real_model and name == "REWRIGHT_CACHE_DIR"
         if name.startswith(("REWRIGHT_", "OPENAI_", "ANTHROPIC_", "LITELLM_")) and not kept:
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # As importing Rewright had set it.
     monkeypatch.setenv("NO_PROXY", f"127.0.0.1,{os.environ.get('NO_PROXY', '')}")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("REWRIGHT_STORE", str(tmp_path / "history.db"))
+    if real_model and "PYTEST_XDIST_WORKER" in os.environ:
+        monkeypatch.setenv("REWRIGHT_THREADS", "1")  # Two models that each took every core would both crawl.
     if not real_model:
         monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -156,5 +159,5 @@ def client(rewright):
 
     from rewright.service import create_app
 
-    with TestClient(create_app(rewright)) as started:
+    with TestClient(create_app(rewright), base_url="http://localhost") as started:
         yield started

@@ -20,8 +20,10 @@ from dspy.utils.exceptions import is_retryable_lm_error
 
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.journal import KeyedLines
+from rewright.programs.meter import ending
 from rewright.runtime import settings
-from rewright.runtime.failures import reason_for
+from rewright.runtime.failures import is_outage, reason_for
+from rewright.runtime.files import PRIVATE
 from rewright.runtime.keys import holds_a_key, without_keys
 from rewright.runtime.models.choice import Model
 
@@ -42,7 +44,7 @@ class Calls:
     """A call that an earlier run made counts against the budget too, so a resumed run ends where a whole one would."""
 
     def __init__(self, path: Path, recipe: Recipe, on_call: Callable[["Calls"], None]) -> None:
-        self._lines, self._recipe, self._on_call = KeyedLines(path), recipe, on_call
+        self._lines, self._recipe, self._on_call = KeyedLines(path, PRIVATE), recipe, on_call
         self._seen: set[str] = set()
         self._draws: Counter[str] = Counter()
         self._working: set[str] = set()
@@ -90,11 +92,12 @@ class Calls:
             try:
                 with dspy.context(callbacks=[], disable_history=True):
                     response: Response = lm(request, cache=False)
+                response = replace(response, finish_reason=ending(response))  # The server's own word is not kept.
                 if holds_a_key(response.text or ""):  # It would be kept on disk, and might become an instruction.
                     return replace(response, message=Message.assistant(without_keys(response.text or "")))
                 return response
             except dspy.LMError as error:
-                is_refused = isinstance(error, dspy.LMInvalidRequestError) and lm.model in self._working
+                is_refused = not is_outage(error) and lm.model in self._working
                 if is_refused or isinstance(error, dspy.ContextWindowExceededError):
                     self.count += 1
                     raise

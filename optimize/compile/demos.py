@@ -30,11 +30,8 @@ def labelled_demo(task: str, program: TaskProgram, example: Example) -> dict[str
 
 def _inputs(program: Program, example: Example, reply: Reply) -> dict[str, Any] | None:
     """A repair is no fault here: the checks also add what a label may leave out, such as the year."""
-    return (
-        None
-        if reviewed(program, example.request, reply).status == "fallback"
-        else program.model_inputs(example.request)
-    )
+    request = program.screen(example.request).request
+    return None if reviewed(program, request, reply).status == "fallback" else program.model_inputs(request)
 
 
 def _first_step(program: Any, example: Example, reply: Reply) -> dict[str, Any] | None:

@@ -19,7 +19,7 @@ from rewright.optimize.compile.models import chosen_models
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, results_in_order, tracked_run
 from rewright.optimize.compile.search import Search
-from rewright.optimize.evaluate import all_examples
+from rewright.optimize.evaluate import all_examples, sources_of_examples
 from rewright.optimize.evaluation.scores import scored
 from rewright.runtime import settings
 from rewright.runtime.artifacts import (
@@ -29,9 +29,11 @@ from rewright.runtime.artifacts import (
     load_artifact,
     save_artifact,
     set_state,
+    sources_of,
     state_of,
 )
 from rewright.runtime.errors import SetupError
+from rewright.runtime.files import PRIVATE, restrict
 from rewright.runtime.registry import fetched, has_mlflow, require_model_name
 from rewright.runtime.tasks import Task, task_named
 
@@ -100,7 +102,9 @@ def compile_task(
     whole_set = all_examples(row, data)
     examples = _train_and_validation(whole_set, choices)
     with fetched(start or settings.from_environment("ARTIFACTS")) as found:
-        start_name, start_state = _loaded(row, found if start else artifact_for(task, found))
+        start_file = found if start else artifact_for(task, found)
+        start_name, start_state = _loaded(row, start_file)
+        sources = [*sources_of_examples(data), *sources_of(task, start_file)]
     rivals = {START: start_state, NONE: _loaded(row, UNCOMPILED)[1]} | ({} if force else _existing(row, path))
     student, taught_by = chosen_models(
         model, teacher, settings.server_settings(api_base, api_key), teacher_api_base, timeout
@@ -117,7 +121,7 @@ def compile_task(
         logger.warning("No run is recorded: MLflow comes with Rewright's `tracking` extra.")
     is_tracked = trace or register or (track and has_mlflow())
     work = path.with_name(f"{path.name}.work")
-    with _locked(work), tracked_run(work, parameters) if is_tracked else nullcontext() as run:
+    with _locked(work), tracked_run(work, parameters, sources, traces=trace) if is_tracked else nullcontext() as run:
         search = Search(
             row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress, trace=trace
         )
@@ -127,11 +131,11 @@ def compile_task(
         refusal = _refusal(best, search.rival(EXISTING), path) if EXISTING in rivals else None
         program = row.program_type()()
         set_state(program, best.state)
-        name = save_artifact(program, task, work / path.name if refusal else path, provenance)
+        name = save_artifact(program, task, work / path.name if refusal else path, provenance, sources=sources)
         compiled = Compiled(work / path.name if refusal else path, name, provenance, refusal)
         if run is None:
             return compiled
-        save_artifact(program, task, logged := work / RUN_FOLDER / f"{task}.json", provenance)
+        save_artifact(program, task, logged := work / RUN_FOLDER / f"{task}.json", provenance, sources=sources)
         log_outcome(run, search, report, logged)
         run.tag({"chosen": best.name, "artifact": name, "refused": bool(refusal)})
         for case in search.contest.validation if trace else ():
@@ -169,7 +173,8 @@ def _existing(task: Task, path: Path) -> dict[str, State]:
 def _locked(work: Path) -> Any:
     try:
         work.mkdir(parents=True, exist_ok=True)
-        return FileLock(work / "lock").acquire(timeout=0)
+        restrict(work, PRIVATE)
+        return FileLock(work / "lock", mode=0o600).acquire(timeout=0)
     except Timeout:
         raise SetupError(f"another compilation is using {work}") from None
     except OSError as error:

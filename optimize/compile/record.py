@@ -13,18 +13,19 @@ from rewright.optimize.compile.search import Search
 from rewright.optimize.evaluation.scores import comparison
 from rewright.optimize.metric import QUALITY
 from rewright.optimize.tracking import Run, tracked
+from rewright.runtime.files import PRIVATE, Sources, write_whole
 from rewright.runtime.tasks import Task
-from rewright.runtime.versioned import write_whole
 
 RUN_FOLDER = "artifact"
 
 
 @contextmanager
-def tracked_run(work: Path, parameters: dict[str, Any]) -> Iterator[Run]:
+def tracked_run(work: Path, parameters: dict[str, Any], sources: Sources, *, traces: bool) -> Iterator[Run]:
     """A run that was interrupted is taken up again, if nothing about it has changed."""
     begun = work / f"{hashlib.sha256(json.dumps(parameters).encode()).hexdigest()[:16]}.run"
-    with tracked(f"compile {parameters['task']}", begun.read_text() if begun.exists() else None) as run:
-        write_whole(begun, run.id)
+    earlier_id = begun.read_text() if begun.exists() else None
+    with tracked(f"compile {parameters['task']}", sources, earlier_id, traces=traces) as run:
+        write_whole(begun, run.id, PRIVATE)
         run.log_parameters(parameters)
         yield run
     begun.unlink()

@@ -21,6 +21,7 @@ from rewright.optimize.distill.replies import Teacher
 from rewright.optimize.evaluate import chosen_examples, evaluate
 from rewright.optimize.tracking import Run, tracked
 from rewright.runtime.errors import SetupError
+from rewright.runtime.files import PRIVATE, restrict, write_whole
 from rewright.runtime.models import store
 from rewright.runtime.models.choice import student_model
 from rewright.runtime.models.download import checksum
@@ -28,7 +29,6 @@ from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.student.bases import BASES
 from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student
 from rewright.runtime.tasks import TASKS
-from rewright.runtime.versioned import write_whole
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +59,10 @@ class Distillation:
             raise SetupError(f"unknown student {recipe.base!r}; the students are {', '.join(BASES)}")
         self._folder, self._work, self._recipe, self._teacher = folder, folder / "work", recipe, teacher
         self._start = start
+        # Weights can give back the text that they were trained on.
+        shipped = {path for task in files for path in shipped_files(TASKS[task])}
+        self._own_files = [path for paths in files.values() for path in paths if path not in shipped]
+        self._own_files += [start.folder / ADAPTER] if start and start.folder != Student.shipped().folder else []
         self._sources: dict[str, dict[str, list[Example]]] = {task: defaultdict(list) for task in files}
         for task, paths in files.items():
             for path in paths:
@@ -73,12 +77,20 @@ class Distillation:
         try:
             self._require_own_folder()
             self._work.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._work / "lock", timeout=0):
-                return self._run_stages()
+            self._restrict()
+            with FileLock(self._work / "lock", timeout=0, mode=0o600):
+                try:
+                    return self._run_stages()
+                finally:
+                    self._restrict()
         except Timeout:
             raise SetupError(f"another distillation is writing to {self._folder}") from None
         except OSError as error:
             raise SetupError(f"cannot write to {self._folder}: {error.strerror or error}") from error
+
+    def _restrict(self) -> None:
+        restrict(self._work, PRIVATE)
+        restrict(self._folder, self._own_files)
 
     def _require_own_folder(self) -> None:
         if self._folder.exists() and any(self._folder.iterdir()) and not self._work.is_dir():
@@ -88,9 +100,9 @@ class Distillation:
             raise SetupError(f"{self._folder} was begun with another {changed[0]}; name a new folder, or delete it")
 
     def _run_stages(self) -> Student:
-        write_whole(self._work / "settings.json", json.dumps(self._settings))
-        with tracked(f"distill {self._folder.resolve().name}", _read(self._work / "run.json")) as run:
-            write_whole(self._work / "run.json", json.dumps(run.id))
+        write_whole(self._work / "settings.json", json.dumps(self._settings), PRIVATE)
+        with tracked(f"distill {self._folder.resolve().name}", self._own_files, _read(self._work / "run.json")) as run:
+            write_whole(self._work / "run.json", json.dumps(run.id), PRIVATE)
             run.log_parameters(self._settings)
             lessons = self._lessons()
             base = BASES[self._recipe.base]
@@ -117,7 +129,7 @@ class Distillation:
                 if all(lesson["held_out"] for lesson in made):
                     raise DataError(f"no example for {task} has a reply that passes its checks; add some, or a teacher")
                 lessons += made
-            write_whole(path, "".join(json.dumps(lesson, ensure_ascii=False) + "\n" for lesson in lessons))
+            write_whole(path, "".join(json.dumps(lesson, ensure_ascii=False) + "\n" for lesson in lessons), PRIVATE)
         return path
 
     def _trained(self, lessons: Path, base: Path, run: Run) -> dict[str, Any]:
@@ -127,7 +139,7 @@ class Distillation:
 
             checkpoint, start = self._work / "checkpoint.pt", self._start.checked_adapter() if self._start else None
             outcome = train(lessons, base, self._recipe, checkpoint, self._folder / ADAPTER, run.log_scores, start)
-            write_whole(record, json.dumps(outcome))
+            write_whole(record, json.dumps(outcome), PRIVATE)
             checkpoint.unlink(missing_ok=True)
         trained: dict[str, Any] = _read(record)
         run.log_scores({f"held_out/{name}": score for name, score in trained["held_out"].items()})
@@ -136,7 +148,7 @@ class Distillation:
     def _described(self, provenance: dict[str, Any]) -> Student:
         card = {"format_version": FORMAT_VERSION, "base": self._recipe.base, "tasks": list(self._sources)}
         card |= {"adapter_sha256": checksum(self._folder / ADAPTER), "provenance": provenance}
-        write_whole(self._folder / CARD, json.dumps(card, indent=2) + "\n")
+        write_whole(self._folder / CARD, json.dumps(card, indent=2) + "\n", self._own_files)
         return Student.read(self._folder)
 
 

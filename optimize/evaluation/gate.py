@@ -94,7 +94,7 @@ def write_baseline(
         },
         **about,
     )
-    write_json(path, baseline.model_dump())
+    write_json(path, baseline.model_dump(), [data] if data else [])
 
 
 def failures(task: Task, baseline: Baseline, examples: Sequence[Example], results: Sequence[Fields]) -> list[str]:

@@ -10,13 +10,14 @@ from typing import Any
 import dspy
 
 from rewright.programs.analyze.analysis import Analysis
-from rewright.programs.analyze.confidence import SMALL_FIXES
+from rewright.programs.analyze.confidence import DOUBTFUL, SMALL_FIXES
 from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
 from rewright.programs.analyze.options import filled
 from rewright.programs.analyze.signs import FOLLOW_UP, Doubt, is_a_bare_name
 from rewright.programs.base import Program
 from rewright.programs.gate import reason_to_leave_alone
 from rewright.programs.languages import unreadable_script
+from rewright.programs.secrets import noting_the_gap
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
 
@@ -27,7 +28,7 @@ class Analyze(Program):
     request_type = AnalyzeRequest
     result_type = AnalyzeResult
     signature = AnalyzeSignature
-    forgeable_fields = ("history",)
+    forgeable_fields = secret_free_fields = ("history",)
     may_retry = False
     needs_logprobs = True
 
@@ -65,6 +66,15 @@ class Analyze(Program):
 
     def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
         return Analysis(request).review(reply)
+
+    def after_screening(
+        self, request: AnalyzeRequest, screened: AnalyzeRequest, outcome: dspy.Prediction
+    ) -> dspy.Prediction:
+        """A card number may have been a filter, and without it the question is a wider one."""
+        if getattr(outcome.get("processing_applied"), "context_resolved", False):
+            outcome.confidence = min(outcome.confidence, DOUBTFUL[1])
+            return noting_the_gap(outcome)
+        return outcome
 
     def own_words(self, request: AnalyzeRequest, status: Status, reason: str) -> dspy.Prediction:
         return Analysis(request).own_words(status, reason)

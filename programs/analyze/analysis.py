@@ -15,7 +15,8 @@ from rewright.programs.analyze.glossary import COMMANDS
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
 from rewright.programs.checks import cannot_stand_alone, is_question, listed
-from rewright.programs.mending import bare_line, unwrap
+from rewright.programs.history import labelled
+from rewright.programs.mending import bare_line, unwrap, without_emphasis
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import Status
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
@@ -118,7 +119,9 @@ class Analysis:
 
     def _rewriting(self, reply: dspy.Prediction, verdict: str) -> dspy.Prediction:
         chosen = read_classes(reply.kind)
-        written = reply.rewritten[:LONGEST_REPLY_READ]
+        written = without_emphasis(
+            reply.rewritten[:LONGEST_REPLY_READ], self.question, labelled(self.conversation.lines)
+        )
         edits = self._edits(self.conversation.without_row_counts(bare_line(written), self.question))
         fault = edits.fault()
         if fault and "\n" in written and (inside := unwrap(written, lambda text: not self._edits(text).fault())):

@@ -8,8 +8,8 @@ with dspy.context(lm=lm):
 from functools import partial
 from typing import Any
 
-from rewright.programs.adapter import LinesThenText
 from rewright.programs.answer.files import Excerpts
+from rewright.programs.answer.replies import AnswerLines
 from rewright.programs.history import labelled, window
 from rewright.programs.languages import unreadable_script
 from rewright.programs.notation import Source, render
@@ -29,7 +29,7 @@ class Answer(StepwiseProgram):
     request_type = AnswerRequest
     result_type = AnswerResult
     signature = AnswerSignature
-    adapter_type = LinesThenText
+    adapter_type = AnswerLines
 
     def empty_result(self) -> dict[str, Any]:
         return {"answer": "", "thinking": None}

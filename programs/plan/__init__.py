@@ -15,6 +15,7 @@ from rewright.programs.languages import unreadable_script
 from rewright.programs.mending import without_thinking
 from rewright.programs.plan.packet import Packet
 from rewright.programs.plan.queries import Queries
+from rewright.programs.secrets import NOTHING_ELSE, noting_the_gap
 from rewright.signatures.common import Status
 from rewright.signatures.plan import PlanRequest, PlanResult, PlanSignature
 
@@ -26,7 +27,7 @@ class Plan(Program):
     request_type = PlanRequest
     result_type = PlanResult
     signature = PlanSignature
-    forgeable_fields = ("query", "context_packet")
+    forgeable_fields = secret_free_fields = ("query", "context_packet")
     may_retry = False
 
     def reason_to_skip(self, request: PlanRequest) -> None:
@@ -34,6 +35,8 @@ class Plan(Program):
 
     def without_model(self, request: PlanRequest) -> dspy.Prediction | None:
         """If the model can read neither the question nor a packet, the queries are formed from the user's words."""
+        if not request.query:
+            return self.own_words(request, "fallback", NOTHING_ELSE)
         script = unreadable_script(request.query)
         if not script or not unreadable_script(Packet(request).source):
             return None
@@ -74,6 +77,10 @@ class Plan(Program):
         outcome.unmended = {"queries": reply.queries}
         return outcome
 
+    def after_screening(self, request: PlanRequest, screened: PlanRequest, outcome: dspy.Prediction) -> dspy.Prediction:
+        return noting_the_gap(outcome)
+
     def own_words(self, request: PlanRequest, status: Status, reason: str) -> dspy.Prediction:
+        request = self.screen(request).request
         queries = [request.query] if status == "disabled" else Queries(request).formed_without_a_model()
-        return dspy.Prediction(queries=queries, status=status, reason=reason)
+        return dspy.Prediction(queries=list(filter(None, queries)), status=status, reason=reason)

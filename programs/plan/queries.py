@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
 from math import ceil
 
 import regex
 
 from rewright.programs.checks import listed
 from rewright.programs.mending import bare_line
+from rewright.programs.once import once
 from rewright.programs.plan.circuits import NAMED_CIRCUIT, circuit_named
 from rewright.programs.plan.citations import Citations
 from rewright.programs.plan.packet import Element, Packet
@@ -108,7 +108,7 @@ class Queries:
             self._add(query)
         return self.texts[: self._request.count]
 
-    @cached_property
+    @once
     def _topic(self) -> str:
         claims = texts_in(self._packet.fields.claims)
         return " ".join(key_words((claims[0] if claims else self._request.query)[:LONGEST_QUERY])[:TOPIC_WORDS])

@@ -16,6 +16,7 @@ from rewright.programs.history import Line, labelled, window
 from rewright.programs.languages import unreadable_script
 from rewright.programs.search.persona import described
 from rewright.programs.search.query import Query
+from rewright.programs.secrets import NOTHING_ELSE, noting_the_gap
 from rewright.signatures.common import Status
 from rewright.signatures.search import SearchRequest, SearchResult, SearchSignature
 
@@ -30,9 +31,13 @@ class Search(Program):
     result_type = SearchResult
     signature = SearchSignature
     forgeable_fields = ("history", "persona")
+    secret_free_fields = ("question", "history", "persona")
 
     def reason_to_skip(self, request: SearchRequest) -> str | None:
         return reason_to_leave_alone(request.question)
+
+    def without_model(self, request: SearchRequest) -> dspy.Prediction | None:
+        return super().without_model(request) if request.question else self.own_words(request, "fallback", NOTHING_ELSE)
 
     def cache_key(self, request: SearchRequest) -> tuple[str, str]:
         asked = request.model_dump_json(exclude={"persona", "today"})
@@ -72,8 +77,15 @@ class Search(Program):
         outcome.unmended = unmended
         return outcome
 
+    def after_screening(
+        self, request: SearchRequest, screened: SearchRequest, outcome: dspy.Prediction
+    ) -> dspy.Prediction:
+        outcome.original = request.question
+        return outcome if screened.question == request.question else noting_the_gap(outcome)
+
     def own_words(self, request: SearchRequest, status: Status, reason: str) -> dspy.Prediction:
-        return dspy.Prediction(original=request.question, query=request.question, status=status, reason=reason)
+        query = self.screen(request).request.question
+        return dspy.Prediction(original=request.question, query=query, status=status, reason=reason)
 
 
 def _shown(request: SearchRequest) -> list[Line]:

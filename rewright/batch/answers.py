@@ -12,6 +12,7 @@ from rewright.batch.ordering import in_order
 from rewright.data.requests import Row
 from rewright.data.text import DataError
 from rewright.runtime.errors import SetupError
+from rewright.runtime.failures import impersonal
 from rewright.signatures.common import Result
 from rewright.signatures.invalid import describe_invalid
 
@@ -52,6 +53,8 @@ def _patiently(rewright: Rewright, job: Job, fields: dict[str, Any]) -> Result:
         if not (job.wait and result.meta.status == "fallback" and all(model.is_down for model in models)):
             return result
         if (left := gives_up - time.monotonic()) <= 0:
-            raise SetupError(f"stopped after waiting {job.wait:g} s for the model (--wait): {result.meta.reason}")
+            raise SetupError(
+                f"stopped after waiting {job.wait:g} s for the model (--wait): {impersonal(result.meta.reason)}"
+            )
         next_try = min(model.breaker.seconds_to_next_try for model in models if model.breaker)
         time.sleep(min(max(next_try, LEAST_PAUSE_SECONDS), left))

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from rewright.data.parquet import parquet_rows
-from rewright.data.tables import csv_lines, csv_rows
+from rewright.data.tables import csv_lines, csv_rows, with_cells_parsed
 from rewright.data.text import decoded, open_file
+from rewright.runtime.files import Sources, replacing, write_whole
 from rewright.runtime.tasks import Task
-from rewright.runtime.versioned import replacing, write_whole
+from rewright.signatures.common import Meta
 
 Records = Callable[[], Iterator[dict[str, Any]]]
 ROWS_PER_GROUP = 4_096
@@ -23,28 +24,37 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".parquet")
 
 
-def keys_in_table(path: Path, key: str) -> Iterator[tuple[str | None, bool]]:
-    """Each row's key, and whether it is an error."""
+def records_in_table(path: Path, key: str) -> Iterator[dict[str, Any]]:
+    """In a form that `write_table` takes. Of a CSV file's cells, only `meta` is parsed."""
     if path.suffix.lower() == ".parquet":
-        yield from ((row.get(key), "error" in row) for row in parquet_rows(path, [key, "error"]))
+        yield from parquet_rows(path)
         return
     with decoded(open_file(path)) as lines:
-        for _, cells in csv_rows(lines, str(path), [key]):
-            yield (None, False) if isinstance(cells, str) else (cells.get(key), "error" in cells)
+        for line, cells in csv_rows(lines, str(path), [key]):
+            yield (
+                {}
+                if isinstance(cells, str)
+                else with_cells_parsed(f"{path}, line {line}", cells, {"meta": Meta | None})
+            )
 
 
-def write_table(path: Path, records: Records, task: Task) -> None:
+def columns_of(task: Task) -> dict[str, Any]:
+    """Each with its type."""
     fields = {name: field.annotation for name, field in task.program_type().result_type.model_fields.items()}
     meta = {"meta": fields.pop("meta")}
-    types = {"id": _type_of_ids(records), **fields, **meta, "error": str, "line": int, "request_key": str}
+    return {"id": str, **fields, **meta, "error": str, "line": int, "request_key": str}
+
+
+def write_table(path: Path, records: Records, task: Task, sources: Sources) -> None:
+    types = columns_of(task) | {"id": _type_of_ids(records)}
     if path.suffix.lower() == ".csv":
-        write_whole(path, csv_lines(list(types), records()))
+        write_whole(path, csv_lines(list(types), records()), sources)
         return
     import pyarrow
     from pyarrow import parquet
 
     schema, remaining = pyarrow.schema({name: _arrow_type(kind) for name, kind in types.items()}), records()
-    with replacing(path) as unfinished, parquet.ParquetWriter(unfinished, schema) as writer:
+    with replacing(path, sources) as unfinished, parquet.ParquetWriter(unfinished, schema) as writer:
         while group := [_fitted(record, pyarrow.struct(schema)) for record in islice(remaining, ROWS_PER_GROUP)]:
             writer.write_table(pyarrow.Table.from_pylist(group, schema))
 

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def handle(options: argparse.Namespace) -> int:
     from rewright.data.tables import csv_lines
     from rewright.runtime.corrections import corrected_examples
+    from rewright.runtime.files import write_whole
     from rewright.runtime.memory import Memory
-    from rewright.runtime.versioned import write_whole
 
     if options.out and options.out.exists() and not options.force:
         raise SetupError(f"{options.out} exists; name another file, or pass --force")
@@ -56,7 +56,7 @@ def handle(options: argparse.Namespace) -> int:
     else:
         lines = (f"{json_line(record)}\n" for record in counted())
     if options.out:
-        write_whole(options.out, lines)
+        write_whole(options.out, lines, [Path(store.database.name) if store.database.is_sqlite else None])
     else:
         sys.stdout.writelines(lines)
     kind = "kept result(s)" if options.results else "example(s)"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rewright.cli.options import (
     EXIT_INVALID_INPUT,
+    EXIT_SETUP_FAULT,
     add_model_options,
     add_ray_options,
     add_store_options,
@@ -19,6 +20,7 @@ from rewright.cli.options import (
     settings_from,
 )
 from rewright.data.text import DataError, json_line
+from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -54,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def handle(options: argparse.Namespace) -> int:
     from rewright.batch.output import Output
+    from rewright.batch.tally import Tally
     from rewright.data.parquet import is_parquet, require_pyarrow
     from rewright.data.requests import read_requests
 
@@ -69,19 +72,24 @@ def handle(options: argparse.Namespace) -> int:
     # The reading thread may still wait for a line at exit. Python would abort if it held the lock of stdin's buffer.
     source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else Path(options.file)
     rows = read_requests(source, task.program_type().request_type, task.text_field)
-    output, has_errors = Output(options.out, task) if options.out else None, False
-    stdout = sys.stdout
-    with ExitStack() as stack:
-        answering = _answering(options, stack)
-        for row, answer in answering(stack.enter_context(output.resumed(rows)) if output else rows):
-            has_errors |= "error" in answer
-            if output:
-                output.add(row, answer)
-            else:
-                print(json_line(answer), file=stdout, flush=True)
-    if output and (has_errors or output.has_errors):
-        raise DataError(f"some requests were invalid; see `error` in their rows of {options.out}")
-    return EXIT_INVALID_INPUT if has_errors else 0
+    tally, sources = Tally(), [source if isinstance(source, Path) else None]
+    output, stdout = Output(options.out, task, sources, tally) if options.out else None, sys.stdout
+    status, remarks = 0, []
+    try:
+        with ExitStack() as stack:
+            answering = _answering(options, stack)
+            for row, answer in answering(stack.enter_context(output.resumed(rows)) if output else rows):
+                if output:
+                    output.add(row, answer)
+                else:
+                    print(json_line(answer), file=stdout, flush=True)
+                tally.add(row, answer)
+    except SetupError as error:
+        status, remarks = EXIT_SETUP_FAULT, [f"rewright: {error}"]
+    if output and tally.has_invalid_rows:
+        remarks += [f"rewright: some requests were invalid; see `error` in their rows of {options.out}"]
+    sys.stderr.writelines(f"{line}\n" for line in [*remarks, *tally.summary(can_resume=bool(output))])
+    return status or (EXIT_INVALID_INPUT if tally.has_invalid_rows else EXIT_SETUP_FAULT if tally.has_failed else 0)
 
 
 def _answering(

@@ -51,9 +51,9 @@ def handle(options: argparse.Namespace) -> int:
     if missing := [name for name in _NEEDED if not find_spec(name)]:
         raise SetupError(f"serving needs {missing[0]}, which comes with Rewright's `serve` extra")
     from rewright.api import Rewright
+    from rewright.runtime.addresses import is_loopback
     from rewright.runtime.settings import service_token
     from rewright.service import create_app
-    from rewright.service.gate import is_loopback
     from rewright.service.queues import DEFAULT_QUEUE
     from rewright.service.server import listening_socket, serve
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from rewright.api import Rewright
+from rewright.cluster.connection import return_to_users_home
 from rewright.runtime import settings
 from rewright.runtime.models.choice import Model
 
@@ -34,6 +35,7 @@ class WorkerSettings:
         return cls(arguments, environment, settings.threads() if settings.from_environment("THREADS") else usual)
 
     def rewright(self) -> Rewright:
+        return_to_users_home()
         os.environ.update(self.environment, REWRIGHT_THREADS=str(self.cores))
         return Rewright(**self.arguments)
 

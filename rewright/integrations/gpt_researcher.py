@@ -15,6 +15,7 @@ from gpt_researcher.skills.researcher import ResearchConductor
 
 from rewright.api import Rewright
 from rewright.data.cases import packet_from_case
+from rewright.runtime.failures import impersonal
 from rewright.signatures.plan import ContextPacket, PlanRequest, PlanResult
 
 logger = logging.getLogger("rewright")
@@ -65,7 +66,7 @@ class _Conductor(ResearchConductor):
         self.researcher.plan = plan
         queries = [] if plan.meta.status == "disabled" else plan.queries
         if plan.meta.status in ("fallback", "disabled"):
-            logger.warning("GPT Researcher's own planner is used: %s", plan.meta.reason)
+            logger.warning("GPT Researcher's own planner is used: %s", impersonal(plan.meta.reason))
             usual = await super().plan_research(query, query_domains)
             if not isinstance(usual, list):
                 usual = []

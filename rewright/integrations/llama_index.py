@@ -114,7 +114,7 @@ class RewrightContextChatEngine(_Condensing, CondensePlusContextChatEngine):
         **options: Any,
     ) -> "RewrightContextChatEngine":
         engine = cls(rewright or Rewright(), retriever, llm, **options)
-        if chat_history:
+        if chat_history and options.get("memory") is None:  # As in LlamaIndex, a memory outranks it.
             engine._memory.set(chat_history)
         return engine
 

@@ -28,7 +28,7 @@ def create_app(
     *,
     token: str | None = None,
     load: Sequence[str] | None = None,
-    loopback_only: bool = False,
+    loopback_only: bool = True,
     queue: int = DEFAULT_QUEUE,
 ) -> FastAPI:
     """Make the ASGI application.
@@ -37,7 +37,7 @@ def create_app(
         rewright: What answers the requests. By default, `Rewright()`.
         token: The bearer token that callers must send. By default, `REWRIGHT_TOKEN`.
         load: The tasks to prepare before it is ready. By default, `expand` and `search`.
-        loopback_only: Whether a request with no token must name this machine as its host.
+        loopback_only: Whether, with no token, a request must arrive on loopback and name this machine as its host.
         queue: How many requests may be under way for each task. Further ones get 429.
     """
     rewright, token, metrics = rewright or Rewright(), service_token(token), Metrics()

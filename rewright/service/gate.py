@@ -3,17 +3,17 @@
 import asyncio
 import contextlib
 import hmac
-import ipaddress
 import logging
 import re
 import time
+import traceback
 import uuid
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rewright.runtime.addresses import host_of, is_loopback
 from rewright.runtime.tasks import TASKS
 from rewright.service.metrics import Metrics
 from rewright.service.problems import problem, request_id
@@ -27,13 +27,6 @@ DRAINING_SECONDS = 2
 GUARDED = ("/v1/", "/metrics")
 _USABLE_ID = re.compile(r"[A-Za-z0-9_.:/+=-]{1,128}")
 _TOO_LARGE = "the request is over 2 MB"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Gate:
@@ -66,8 +59,11 @@ class Gate:
             if status:
                 raise
             await problem(503, "the server is stopping", {"Retry-After": "1"})(scope, receive, send_with_id)
-        except Exception:
-            logger.exception("The request failed.")
+        except Exception as error:
+            # Its message may quote the request.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("The request failed with %s.\n%s", type(error).__name__, frames)
+            logger.debug("The error in full:", exc_info=True)
             if not status:
                 await problem(500, "the server failed; its log has this request's id")(scope, receive, send_with_id)
         finally:
@@ -82,7 +78,7 @@ class Gate:
         # A mount or a proxy may leave any prefix before the route.
         is_guarded = any(part in scope["path"] for part in GUARDED)
         body, queue = _Body(receive), queue_for(scope["path"])
-        if not (refusal := self._refusal(headers) if is_guarded else None):
+        if not (refusal := self._refusal(scope, headers) if is_guarded else None):
             with self._queues.place_in(queue) as has_place:
                 refusal = await body.read(headers) if has_place else self._full(queue)
                 if not refusal and body.is_whole:
@@ -119,7 +115,7 @@ class Gate:
         cause = f"the queue for {queue} is full, with {self._queues.size} requests; try again shortly"
         return problem(429, cause, {"Retry-After": "1"})
 
-    def _refusal(self, headers: Headers) -> Response | None:
+    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
         if self._token:
             scheme, _, token = headers.get("authorization", "").partition(" ")
             if scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self._token.encode()):
@@ -130,8 +126,9 @@ class Gate:
         host, origin = headers.get("host", ""), headers.get("origin")
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return problem(403, "a page of another site may not call this server")
-        if self._loopback_only and host and not is_loopback(_name_in(host)):
-            return problem(403, "the Host is not this machine; to serve other names, set REWRIGHT_TOKEN or --no-auth")
+        if self._loopback_only and ((host and not is_loopback(host_of(f"//{host}"))) or _came_from_elsewhere(scope)):
+            remedy = "set REWRIGHT_TOKEN, or give --no-auth (to create_app, loopback_only=False)"
+            return problem(403, f"the Host is not this machine; to serve other names and addresses, {remedy}")
         return None
 
 
@@ -175,8 +172,7 @@ class _Body:
         return bytes(message.get("body", b""))
 
 
-def _name_in(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""
+def _came_from_elsewhere(scope: Scope) -> bool:
+    """Whether it arrived at an address other than loopback, where a caller can claim any `Host`."""
+    address, port = scope.get("server") or ("", None)
+    return port is not None and not is_loopback(address)

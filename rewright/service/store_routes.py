@@ -36,7 +36,7 @@ def add_store_routes(router: APIRouter, rewright: Rewright) -> None:
     async def read_history(page: Annotated[Page, Query()]) -> StoredTurns:
         return StoredTurns(turns=await rewright.store.ahistory(**dict(page)))
 
-    @router.delete("/history", **about("delete all that is kept of a user, or of one session"))
+    @router.delete("/history", **about("delete all that is kept of a user, a session or a result, or with no ids"))
     async def delete_history(owner: Annotated[Owner, Query()]) -> Deleted:
         return await rewright.store.adelete(**dict(owner))
 

@@ -8,15 +8,25 @@ from pathlib import Path
 
 import dspy
 
-from rewright.runtime import keys, settings
-from rewright.runtime.background import finished_before_exit, in_background
+from rewright.runtime import settings
+from rewright.runtime.background import in_background, uninterrupted
 from rewright.runtime.breaker import Breaker
 from rewright.runtime.errors import SetupError
+from rewright.runtime.forks import per_process
 from rewright.runtime.models import store
 from rewright.runtime.models.catalog import CATALOG
 from rewright.runtime.models.embedded import embedded_lm
-from rewright.runtime.models.served import served_lm
+from rewright.runtime.models.served import guarded, served_lm
 from rewright.runtime.student.folder import SHIPPED_NAME, Student
+
+
+class _Loading:
+    """How far one process has got with loading a model."""
+
+    def __init__(self) -> None:
+        self.lm: dspy.LM | None = None
+        self.in_background: Future[dspy.LM] | None = None
+        self.making, self.starting = threading.Lock(), threading.Lock()
 
 
 class Model:
@@ -37,13 +47,14 @@ class Model:
         # An embedded model that misses deadlines is busy, not dead.
         self.breaker = None if self.embedded else Breaker(name, settings.failures_to_open_breaker())
         self._make_lm = make_lm
-        self._lm: dspy.LM | None = None
-        self._loading, self._starting = threading.Lock(), threading.Lock()
-        self._load: Future[dspy.LM] | None = None
+
+    @per_process
+    def _own(self) -> _Loading:
+        return _Loading()
 
     @property
     def loaded(self) -> bool:
-        return self._lm is not None
+        return self._own.lm is not None
 
     @property
     def is_down(self) -> bool:
@@ -53,19 +64,17 @@ class Model:
         return self.student is None or task in self.student.card.tasks
 
     def load(self) -> dspy.LM:
-        with self._loading:
-            if self._lm is None:
-                lm = self._make_lm()
-                keys.remember(lm.kwargs)
-                self._lm = lm
-            return self._lm
+        with (own := self._own).making:
+            if own.lm is None:
+                own.lm = self._make_lm()
+            return own.lm
 
     def loading(self) -> "Future[dspy.LM]":
         """One load in the background, for all requests to wait on. It goes on when they give up."""
-        with self._starting:
-            if self._load is None or (self._load.done() and self._load.exception()):
-                self._load = in_background(self.load)
-            return self._load
+        with (own := self._own).starting:
+            if own.in_background is None or (own.in_background.done() and own.in_background.exception()):
+                own.in_background = in_background(self.load)
+            return own.in_background
 
 
 def model_name(model: str | Path | dspy.LM | None) -> str:
@@ -96,7 +105,8 @@ def choose_model(
         )
 
     if isinstance(model, dspy.BaseLM):
-        return _loaded(Model(name, lambda: model, timeout=timeout))
+        lm = guarded(model)
+        return _loaded(Model(name, lambda: lm, timeout=timeout))
     if name.lower() == SHIPPED_NAME:
         return student_model(Student.shipped(), embedded_timeout)
     if found := store.find(name):
@@ -109,7 +119,8 @@ def choose_model(
     if os.path.isdir(path) or name.startswith("./"):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return _loaded(student_model(Student.read(path), embedded_timeout))
     if all(name.partition("/")):
-        return _loaded(Model(name, lambda: served_lm(name, server, timeout), timeout=timeout))
+        lm = served_lm(name, server, timeout)
+        return _loaded(Model(name, lambda: lm, timeout=timeout))
     raise SetupError(
         f"unknown model {name!r}; use auto, fast, local, {', '.join(CATALOG)}, provider/NAME, "
         "the path of a .gguf file or a folder that `rewright distill` wrote"
@@ -119,7 +130,7 @@ def choose_model(
 def student_model(student: Student, timeout: float | None = None) -> Model:
     def make_lm() -> dspy.LM:
         folder = student.fetch()
-        with finished_before_exit():
+        with uninterrupted():
             from rewright.runtime.student.engine import student_lm
 
             return student_lm(student.name, folder)

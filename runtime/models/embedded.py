@@ -15,6 +15,7 @@ from dspy.lm15 import Request, Response, response_from_openai_chat
 
 from rewright.programs.deadline import require_time
 from rewright.runtime import settings
+from rewright.runtime.forks import per_process
 from rewright.runtime.models import llama_server
 from rewright.runtime.models.prefix_cache import PrefixCache
 
@@ -38,6 +39,30 @@ class EmbeddedEngine:
         self._own_process = settings.engine_has_own_process(by_default=own_process)
         self.scripts, self.step_bytes = scripts, path.stat().st_size
         self._path, self._keep_prefixes = path, keep_prefixes
+        _ = self._running  # A file that cannot be loaded is a fault of set-up.
+
+    @per_process
+    def _running(self) -> "_Running":
+        own_process = self._own_process or not llama_server.can_run_here()
+        return _Running(self._path, keep_prefixes=self._keep_prefixes, own_process=own_process)
+
+    @property
+    def address(self) -> str:
+        return self._running.address
+
+    def complete(self, request: Request) -> Response:
+        return self._running.complete(request)
+
+    def step_seconds(self, steps: int) -> float:
+        """How long a step takes that writes one token. It pushes the task's prompt out, so it is for benchmarks."""
+        return self._running.step_seconds(steps)
+
+
+class _Running:
+    """The model as one process has loaded it."""
+
+    def __init__(self, path: Path, *, keep_prefixes: bool, own_process: bool) -> None:
+        self._path, self._keep_prefixes, self._own_process = path, keep_prefixes, own_process
         self._busy = threading.Lock()
         self._start(guess_ahead=True)
 
@@ -51,7 +76,11 @@ class EmbeddedEngine:
         self._guesses_ahead = guess_ahead
 
     def complete(self, request: Request) -> Response:
-        messages, config = _chat_messages(request), request.config
+        config = request.config
+        messages = [
+            message | {"content": message["content"].replace(CONTROL_OPENING, DEFUSED_OPENING)}
+            for message in chat_messages(request)
+        ]
         body = {
             "messages": messages,
             "temperature": config.temperature or 0,
@@ -98,7 +127,6 @@ class EmbeddedEngine:
             self._busy.release()
 
     def step_seconds(self, steps: int) -> float:
-        """How long a step takes that writes one token. It pushes the task's prompt out, so it is for benchmarks."""
         body = {"prompt": "A", "n_predict": steps, "ignore_eos": True, "temperature": 2, "repeat_penalty": 2}
         with self._busy:
             return float(self._server.handle_completions(body)["timings"]["predicted_per_token_ms"]) / 1000
@@ -108,8 +136,11 @@ class AsyncEmbeddedEngine:
     """Waits on threads of its own, so that queued requests never fill the event loop's pool."""
 
     def __init__(self, engine: Any, at_once: int = 1) -> None:
-        self._engine = engine
-        self._workers = ThreadPoolExecutor(at_once, thread_name_prefix="rewright-model")
+        self._engine, self._at_once = engine, at_once
+
+    @per_process
+    def _workers(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._at_once, thread_name_prefix="rewright-model")
 
     async def complete(self, request: Request) -> Response:
         return await asyncio.wrap_future(
@@ -131,7 +162,7 @@ def embedded_lm(
     return in_process_lm(path.name, engine)
 
 
-def _chat_messages(request: Request) -> list[dict[str, str]]:
+def chat_messages(request: Request) -> list[dict[str, str]]:
     system = [("system", request.system)] if isinstance(request.system, str) else []
     turns = [*system, *((message.role, message.text or "") for message in request.messages)]
-    return [{"role": role, "content": text.replace(CONTROL_OPENING, DEFUSED_OPENING)} for role, text in turns]
+    return [{"role": role, "content": text} for role, text in turns]

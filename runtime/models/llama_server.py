@@ -3,6 +3,7 @@
 It holds Python's lock for the seconds that a model takes to load, which would stop every request of a service.
 """
 
+import ctypes
 import json
 import os
 import signal
@@ -21,10 +22,27 @@ CONTEXT_TOKENS = 8_192
 # The reply is guessed ahead from the prompt. A step then has four tokens, which is what the CPU kernels take at once.
 TOKENS_TO_MATCH, GUESSED_TOKENS = 2, 3
 
+_started_in: set[int] = set()
+
+
+def can_run_here() -> bool:
+    """llama.cpp has threads that belong to no model, and a forked child would wait for those of its parent."""
+    return _started_in <= {os.getpid()}
+
+
+def _skip_destructors_at_exit() -> None:
+    """One of llama.cpp's waits for such a thread. Python has shut down by then, and the last handler runs first."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "on_exit"):
+        libc.on_exit(libc._exit, None)
+
 
 def in_process(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bool) -> Any:
     import xllamacpp
 
+    if not _started_in and hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_skip_destructors_at_exit)
+    _started_in.add(os.getpid())
     options = xllamacpp.CommonParams()
     options.model.path = str(path)
     options.n_ctx = CONTEXT_TOKENS
@@ -61,7 +79,7 @@ class OwnProcess:
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        weakref.finalize(self, _end, self._child)
+        weakref.finalize(self, _end, self._child, os.getpid())
         assert self._child.stdin
         assert self._child.stdout
         order = [str(path), key, prefix_folder and str(prefix_folder), guess_ahead]
@@ -99,9 +117,10 @@ def _unloadable(path: Path) -> SetupError:
     return SetupError(f"cannot load {path}: it is damaged, too large, or not a model that llama.cpp knows")
 
 
-def _end(child: "subprocess.Popen[str]") -> None:
-    child.kill()  # One that is still loading would not see its input close.
-    child.wait()
+def _end(child: "subprocess.Popen[str]", its_parent: int) -> None:
+    if os.getpid() == its_parent:
+        child.kill()  # One that is still loading would not see its input close.
+        child.wait()
 
 
 def _serve_the_parent() -> None:

@@ -13,8 +13,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import dspy
 import requests
 
+from rewright.runtime.files import PRIVATE, prepare
 from rewright.runtime.models.download import checksum
 from rewright.runtime.settings import cache_folder
 
@@ -66,6 +68,7 @@ class PrefixCache:
             return  # The engine may still hold the last user's text.
         unfinished = path.with_name(f"{secrets.token_hex(8)}.part")
         try:
+            prepare(unfinished, dspy.settings.get("demo_sources", PRIVATE))  # It holds the demos' tokens.
             if self._ask(server, "save", unfinished.name):
                 unfinished.replace(f"{path}{_checksum_suffix(unfinished)}.prefix")
         finally:

@@ -80,23 +80,34 @@ class ConversationStore:
         """The async twin of `history`."""
         return await in_thread(lambda: self.history(user_id, session_id, limit=limit, before=before))
 
-    def delete(self, user_id: str | int, session_id: str | int | None = None) -> Deleted:
-        """Delete all that is kept of a user, or of one of their sessions."""
-        owner = Owner.model_validate({"user_id": user_id, "session_id": session_id})
+    def delete(
+        self,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
+        *,
+        result_id: str | None = None,
+        without_ids: bool = False,
+    ) -> Deleted:
+        """Delete all that is kept of a user or of one session, one kept result, or all that was kept with no ids.
 
-        def delete(connection: sa.Connection) -> dict[str, int]:
-            tables = {name: getattr(schema, name) for name in Deleted.model_fields}
-            return {
-                name: connection.execute(one.delete().where(_of(one, owner))).rowcount for name, one in tables.items()
-            }
-
-        counts = self.database.write(owner.user_id, delete, LONG_JOB_SECONDS)
+        When this returns, a SQLite store's files no longer hold the text.
+        """
+        fields = {"user_id": user_id, "session_id": session_id, "result_id": result_id, "without_ids": without_ids}
+        owner = Owner.model_validate(fields)
+        deleted = self.database.write(owner.user_id, lambda at: _delete(at, owner), LONG_JOB_SECONDS)
         self.database.erase_deleted()
-        return Deleted(**counts)
+        return deleted
 
-    async def adelete(self, user_id: str | int, session_id: str | int | None = None) -> Deleted:
+    async def adelete(
+        self,
+        user_id: str | int | None = None,
+        session_id: str | int | None = None,
+        *,
+        result_id: str | None = None,
+        without_ids: bool = False,
+    ) -> Deleted:
         """The async twin of `delete`."""
-        return await in_thread(lambda: self.delete(user_id, session_id))
+        return await in_thread(lambda: self.delete(user_id, session_id, result_id=result_id, without_ids=without_ids))
 
     def results(
         self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
@@ -189,6 +200,27 @@ def _ids(who: Who) -> dict[str, str | None]:
 def _of(table: sa.Table, who: Session | Owner) -> sa.ColumnElement[bool]:
     of_user = table.c.user_id == who.user_id
     return of_user if who.session_id is None else of_user & (table.c.session_id == who.session_id)
+
+
+def _delete(connection: sa.Connection, owner: Owner) -> Deleted:
+    tables = {name: getattr(schema, name) for name in Deleted.model_fields}
+    chosen = {name: _of(table, owner) for name, table in tables.items()}
+    if owner.result_id:
+        chosen = dict.fromkeys(tables, sa.false()) | _rows_of_a_result(connection, owner)
+    return Deleted(
+        **{name: connection.execute(one.delete().where(chosen[name])).rowcount for name, one in tables.items()}
+    )
+
+
+def _rows_of_a_result(connection: sa.Connection, owner: Owner) -> dict[str, sa.ColumnElement[bool]]:
+    """A correction does not name its result, but has the same ids, task and request."""
+    results, corrections = schema.results, schema.corrections
+    kept = connection.execute(results.select().where(_of(results, owner)).filter_by(result_id=owner.result_id)).first()
+    if kept is None:
+        return {}
+    alike = corrections.select().filter_by(user_id=kept.user_id, session_id=kept.session_id, task=kept.task)
+    numbers = [row.id for row in connection.execute(alike) if row.request == kept.request]
+    return {"results": results.c.id == kept.id, "corrections": corrections.c.id.in_(numbers)}
 
 
 def _require_turn(connection: sa.Connection, turn_id: int | None) -> None:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from rewright.runtime.errors import SetupError
 
 LOCK_WAIT_SECONDS = 4
+IN_MEMORY = ":memory:"
 _POSTGRESQL = {"connect_timeout": "2", "tcp_user_timeout": "10000", "client_encoding": "utf8"}
 _USAGE = "the store (--store, REWRIGHT_STORE) must be a file's path, sqlite:///PATH or postgresql://USER@HOST/DATABASE"
 
@@ -33,9 +34,9 @@ def engine_for(address: str | Path) -> sa.Engine:
 
 
 def _sqlite(name: str | None) -> sa.Engine:
-    path = None if name in (None, "", ":memory:") else Path(os.path.expanduser(name or "")).absolute()  # noqa: PTH111
+    path = None if name in (None, "", IN_MEMORY) else Path(os.path.expanduser(name or "")).absolute()  # noqa: PTH111
     engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path or ":memory:")),
+        sa.URL.create("sqlite", database=str(path or IN_MEMORY)),
         creator=lambda: _connect(path),
         poolclass=sa.QueuePool,
         pool_size=5 if path else 1,
@@ -57,7 +58,7 @@ def _connect(path: Path | None) -> Any:
     if path and not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
-    connection = sqlite3.connect(path or ":memory:", LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path or IN_MEMORY, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         _use_a_write_ahead_log(connection)
         connection.execute("PRAGMA synchronous = FULL")

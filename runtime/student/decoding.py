@@ -116,6 +116,7 @@ class Decoder:
 
 
 def _session(graph: Path, threads: int) -> Any:
+    onnxruntime.disable_telemetry_events()  # The host may have imported it before our variable was set.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3

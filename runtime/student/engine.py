@@ -3,7 +3,9 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,8 +15,9 @@ from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
 from rewright.programs.deadline import require_time
 from rewright.runtime import settings
-from rewright.runtime.background import finished_before_exit
+from rewright.runtime.background import uninterrupted
 from rewright.runtime.errors import SetupError
+from rewright.runtime.forks import per_process
 from rewright.runtime.models.embedded import in_process_lm
 from rewright.runtime.student.decoding import Decoder, Reply
 from rewright.runtime.student.tokens import END, Tokens
@@ -37,17 +40,34 @@ class StudentEngine:
     scripts = frozenset({"LATIN"})
 
     def __init__(self, folder: Path) -> None:
-        threads = settings.threads()
-        try:
-            self._tokens, self.decoder = Tokens(folder / "tokenizer.json"), Decoder(folder, threads)
-        except Exception as error:  # Neither library has a base class for its errors.
-            raise SetupError(f"cannot load {folder}: it is damaged; delete it, and it is made again") from error
+        self._folder, self._threads = folder, settings.threads()
+        with self._naming_damage():
+            self._tokens = Tokens(folder / "tokenizer.json")
         self._pieces = {number: piece for piece, number in self._tokens.ids.items()}
-        self._waiting: list[_Waiting] = []
         self._last_batch_seconds = 0.0
-        self._busy = threading.Lock()
+        self.step_bytes = self.decoder.step_bytes
 
-    @finished_before_exit()
+    @per_process
+    def decoder(self) -> Decoder:
+        with self._naming_damage():
+            return Decoder(self._folder, self._threads)
+
+    @per_process
+    def _waiting(self) -> list[_Waiting]:
+        return []
+
+    @per_process
+    def _busy(self) -> threading.Lock:
+        return threading.Lock()
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Neither library has a base class for its errors.
+            raise SetupError(f"cannot load {self._folder}: it is damaged; delete it, and it is made again") from error
+
+    @uninterrupted()
     def complete(self, request: Request) -> Response:
         stand_ins: dict[str, str] = {}
         prompt = self._tokens.pieces(request.messages[-1].text or "", stand_ins)
@@ -65,10 +85,6 @@ class StudentEngine:
             usage=Usage(input_tokens=len(prompt), output_tokens=len(pieces)),
             logprobs=tuple(TokenLogprob(text, logprob) for text, logprob in scored if text),
         )
-
-    @property
-    def step_bytes(self) -> int:
-        return self.decoder.step_bytes
 
     def step_seconds(self, steps: int) -> float:
         """How long a step takes that writes one token."""

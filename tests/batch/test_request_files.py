@@ -76,7 +76,7 @@ def test_what_cannot_be_read_is_named(run, name, content, outcomes, stopped_by):
     status, results, errors = run("expand", name)
     found = [one.get("rewritten") or f"{one['line']} {one['error']}" for one in results]
     assert all(re.match(wanted.replace(" ", ".*"), one) for wanted, one in zip(outcomes, found, strict=True)), found
-    assert (status, stopped_by in errors, bool(errors)) == (2 * (content != "[]\n"), True, bool(stopped_by))
+    assert (status, stopped_by in errors, "rewright:" in errors) == (2 * (content != "[]\n"), True, bool(stopped_by))
 
 
 JSON = st.recursive(

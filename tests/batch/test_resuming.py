@@ -80,7 +80,8 @@ def test_it_goes_on_from_wherever_the_file_was_cut(run, served):
 def test_a_finished_file_is_left_alone_and_keeps_its_exit_status(name, run, served):
     write_requests(2)
     Path("in.jsonl").write_text("broken\n" + Path("in.jsonl").read_text())
-    pointed_out = (2, [], f"rewright: some requests were invalid; see `error` in their rows of {name}\n")
+    counts = "3 row(s): 2 ok, 1 invalid\n"
+    pointed_out = (2, [], f"rewright: some requests were invalid; see `error` in their rows of {name}\n{counts}")
     assert run("expand", "in.jsonl", "--out", name) == pointed_out
     finished = Path(name).read_bytes()
     assert run("expand", "in.jsonl", "--out", name) == pointed_out

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,7 @@ def ray_folder(monkeypatch):
         for name in ("RAY_TMPDIR", "HOME"):
             monkeypatch.setenv(name, folder)
         # Without this file, Ray asks the cloud providers' metadata addresses where it runs, even with statistics off.
+        # The command sees to that itself, but one test starts its own cluster, and no fault of ours may let one out.
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         monkeypatch.delenv("RAY_ADDRESS", raising=False)
         monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
@@ -70,7 +72,7 @@ def killing_its_caller_at(subject, ancestor):
     return behaviour, killed
 
 
-def test_a_batch_survives_the_death_of_a_worker_and_then_its_own(served, command, tmp_path, eventually):
+def test_a_batch_survives_the_death_of_a_worker_and_then_its_own(served, command, tmp_path, ray_folder, eventually):
     requests = [{"id": number} | follow_up(f"Tool{number}") for number in range(120)]
     requests[3]["question"] = " "
     parquet.write_table(pyarrow.Table.from_pylist(requests), tmp_path / "in.parquet")
@@ -83,11 +85,16 @@ def test_a_batch_survives_the_death_of_a_worker_and_then_its_own(served, command
         try:
             eventually(lambda: unfinished.exists() and '"id": 40,' in unfinished.read_text())
             cluster = psutil.Process(running.pid).children(recursive=True)
+            homes = {one.environ()["HOME"] for one in cluster if "dashboard.py" in " ".join(one.cmdline())}
             workers = [one for one in cluster if is_alive(one) and "Map" in one.name()]
         finally:
             running.kill()
     assert killed[0].startswith("ray::Map")
     assert workers
+    [home] = map(Path, homes)
+    assert (home / "ray_bootstrap_config.yaml").exists()
+    assert not (ray_folder / ".ray").exists()
+    shutil.rmtree(home)
     eventually(lambda: not any(map(is_alive, workers)))
     end(cluster)
     served.behaviour = resolving
@@ -122,8 +129,9 @@ def test_a_running_cluster_is_joined_and_only_results_reach_stdout(
     assert KEY in served.requests[0].headers["Authorization"]
 
 
-def test_the_service_survives_the_death_of_a_replica(served, serve, monkeypatch, eventually):
+def test_the_service_survives_the_death_of_a_replica(served, serve, monkeypatch, ray_folder, eventually):
     monkeypatch.setenv("REWRIGHT_TOKEN", "open-sesame")
+    monkeypatch.setenv("REWRIGHT_STORE", "~/history.db")
     service, token = serve("--ray", "--replicas", 2), {"Authorization": "Bearer open-sesame"}
     served.behaviour, killed = killing_its_caller_at("Tool20", lambda: service.process.pid)
 
@@ -144,6 +152,7 @@ def test_the_service_survives_the_death_of_a_replica(served, serve, monkeypatch,
         assert list(pool.map(ask_again_if_lost, range(60))) == [f"Is Tool{number} free?" for number in range(60)]
     assert killed[0].startswith("ray::ServeReplica")
     eventually(lambda: len(replicas()) == 2)
+    assert (ray_folder / "history.db").exists()  # The replicas have the user's home, and not the cluster's.
     service.process.terminate()
     assert service.process.wait() == 0
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from rewright import Rewright, evaluate_task
-from rewright.batch import output
+from rewright.batch import lines
 from rewright.cli import main
 from rewright.data import examples
 from rewright.data.profiles import read_profile
@@ -24,7 +24,7 @@ from rewright.signatures import domain
 NEWEST = {
     "artifact": artifacts.FORMAT_VERSION,
     "baseline": gate.FORMAT_VERSION,
-    "batch": output.FORMAT_VERSION,
+    "batch": lines.FORMAT_VERSION,
     "examples": examples.FORMAT_VERSION,
     "profile": domain.FORMAT_VERSION,
     "results": journal.FORMAT_VERSION,

@@ -42,6 +42,7 @@ def test_history_may_be_given_in_any_usual_form(command, served, history, tmp_pa
 
 def test_a_request_fetches_no_price_list(command, served, monkeypatch):
     monkeypatch.setenv("LITELLM_MODEL_COST_MAP_URL", f"{served.url}/prices")
+    monkeypatch.delenv("LITELLM_LOCAL_MODEL_COST_MAP")
     command("expand", "Why?", "--user", "Hello")
     assert [request.path for request in served.requests] == ["/v1/chat/completions"]
 

@@ -59,3 +59,11 @@ def test_a_chat_engine_retrieves_with_the_rewrite_and_remembers_what_was_typed(w
     assert retriever.asked == [REWRITE]
     assert (QUESTION in prompt, REWRITE in prompt) == (with_context, not with_context)
     assert engine.chat_history[2].content == QUESTION
+
+
+def test_a_memory_is_not_overwritten_by_a_chat_history(rewright, messages):
+    memory, other = Memory.from_defaults(chat_history=messages), [ChatMessage(role="user", content="Hello")]
+    RewrightContextChatEngine.from_defaults(
+        Recording(), MockLLM(), rewright=rewright, memory=memory, chat_history=other
+    )
+    assert [message.content for message in memory.get_all()] == [message.content for message in messages]

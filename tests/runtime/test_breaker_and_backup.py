@@ -47,7 +47,7 @@ def test_a_dead_model_is_not_asked_until_it_answers_a_trial(served, clock, clien
     meta = rewright.plan("tea").meta
     assert (meta.status, meta.model_calls, len(served.requests)) == ("fallback", 0, 10)
     assert "was not asked" in meta.reason
-    assert "broken" in meta.reason
+    assert "HTTP 500" in meta.reason
     assert client.get("/v1/status").json()["tasks"]["expand"]["down"]
     assert rewright.expand("Why?").meta.status == "unchanged"
     for pause in (2, 4, 8, 16, 30, 30):

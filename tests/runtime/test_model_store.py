@@ -9,6 +9,7 @@ from dataclasses import replace
 import gguf
 import numpy as np
 import pytest
+from scripted_server import LocalServer
 
 from rewright.cli import main
 from rewright.runtime.models import download
@@ -128,3 +129,35 @@ def test_a_full_disk_is_reported_before_the_download(hub, monkeypatch, capsys):
     assert main(["models", "fetch", "tiny"]) == 1
     assert "REWRIGHT_CACHE_DIR" in capsys.readouterr().err
     assert hub.requests == []
+
+
+def test_the_hubs_request_for_a_pause_is_heeded(hub, monkeypatch, capsys):
+    pauses = []
+    monkeypatch.setattr(download.time, "sleep", pauses.append)
+    hub.behaviour = lambda ask: ask.reply(429, b"", **{"Retry-After": 3600})
+    assert (main(["models", "fetch", "tiny"]), pauses) == (1, [])
+    assert "3600 s" in capsys.readouterr().err
+    hub.behaviour = lambda ask: serve(ask) if pauses else ask.reply(429, b"", **{"Retry-After": 40})
+    assert (main(["models", "fetch", "tiny"]), pauses) == (0, [40])
+
+
+def test_the_token_goes_to_the_hub_alone_and_an_expired_one_stops_nothing(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_mine")
+    with LocalServer() as storage:
+        storage.behaviour = serve
+        hub.behaviour = lambda ask: ask.reply(302, b"", Location=storage.url + ask.path)
+        assert main(["models", "fetch", "tiny"]) == 0
+    tokens = [{ask.headers["Authorization"] for ask in one.requests} for one in (hub, storage)]
+    assert tokens == [{"Bearer hf_mine"}, {None}]
+    main(["models", "remove", "tiny"])
+    hub.behaviour = lambda ask: ask.reply(401, b"") if ask.headers["Authorization"] else serve(ask)
+    assert main(["models", "fetch", "tiny"]) == 0
+
+
+@pytest.mark.parametrize("reply", [(404, b""), (200, b"x" * 5000)])
+def test_no_error_shows_a_mirrors_password(reply, hub, monkeypatch, capsys):
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//ana:Zanzibar@"))
+    hub.behaviour = lambda ask: ask.reply(*reply)
+    assert main(["models", "fetch", "tiny"]) == 1
+    errors = capsys.readouterr().err
+    assert (hub.url in errors, "Zanzibar" in errors) == (True, False)

@@ -52,7 +52,11 @@ def test_a_follow_up_is_rewritten_through_every_door(path, command):
 
     request = json.dumps({"question": "How is it treated?", "history": ASTHMA}).encode()
     done = command("run", "expand", "--model", path, stdin=request)
-    assert (done.returncode, json.loads(done.stdout)["rewritten"], done.stderr) == (0, result.rewritten, "")
+    assert (done.returncode, json.loads(done.stdout)["rewritten"], done.stderr) == (
+        0,
+        result.rewritten,
+        "1 row(s): 1 ok\n",
+    )
 
 
 def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, caplog, tmp_path_factory):
@@ -60,6 +64,8 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
     state = {"predict": {"instructions": "Replace the pronoun.", "demos": [demo]}}
     artifact = tmp_path_factory.mktemp("short") / "expand.json"
     artifact.write_text(json.dumps({"format_version": 1, "task": "expand", "predictors": state, "provenance": {}}))
+
+    artifact.chmod(0o600)
 
     def had_to_prepare():
         caplog.clear()
@@ -72,6 +78,7 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
     store.path_of(store.find(SMALLEST)).touch()
     assert not had_to_prepare()
     [kept] = (own_cache / "prefixes").iterdir()
+    assert kept.stat().st_mode & 0o077 == 0  # It holds the demos of a private artifact.
     kept.write_bytes(kept.read_bytes()[:5000])
     assert [had_to_prepare(), had_to_prepare()] == [True, False]
 

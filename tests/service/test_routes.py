@@ -97,7 +97,7 @@ def test_the_token_guards_every_route_but_the_probes_and_pages(rewright):
 
 
 def test_with_no_token_another_sites_page_is_refused(rewright):
-    client = TestClient(create_app(rewright, loopback_only=True), base_url="http://localhost:8000")
+    client = TestClient(create_app(rewright), base_url="http://localhost:8000")
     headers = (
         {},
         {"Origin": "http://localhost:8000"},
@@ -109,7 +109,7 @@ def test_with_no_token_another_sites_page_is_refused(rewright):
 
 
 def test_a_task_that_the_model_cannot_do_falls_back_and_says_why():
-    with TestClient(create_app(Rewright("fast"), load=[])) as client:
+    with TestClient(create_app(Rewright("fast"), load=[]), base_url="http://localhost") as client:
         plan = client.post("/v1/plan", json={"query": "heat pumps"}).json()
         expansion = client.post("/v1/expand", json=WORKING["expand"][0]).json()
     assert (plan["queries"][0], "not trained for plan" in plan["meta"]["reason"]) == ("heat pumps", True)

@@ -1,14 +1,18 @@
 """A hosted or served model, named as DSPy names it."""
 
-import os
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import dspy
 from dspy import lm15
 from dspy.clients.engines.lm15_engine import LM15Engine
+from dspy.clients.requests import CLIENT_KEYS, build_request
 
+from rewright.runtime import keys
 from rewright.runtime.errors import SetupError
+from rewright.runtime.models.served.clients import without_query
+from rewright.runtime.models.served.engine import AsyncServedEngine, ServedEngine
 from rewright.runtime.settings import ServerSettings
 
 # Leaves room for a model that thinks before it answers.
@@ -19,11 +23,10 @@ NO_KEY = "none"
 
 def served_lm(name: str, server: ServerSettings, timeout: float) -> dspy.LM:
     """Make a `dspy.LM` without cache or hidden retries. The provider and its key are checked, but nothing is sent."""
-    # Otherwise DSPy fetches a price list from GitHub inside the first request, and waits up to five seconds for it.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     api_base = server.api_base
-    if api_base and name.startswith(("ollama/", "ollama_chat/")) and not api_base.endswith("/v1"):
-        api_base += "/v1"
+    if api_base and name.startswith(("ollama/", "ollama_chat/")):
+        path, mark, query = api_base.partition("?")
+        api_base = f"{path.rstrip('/').removesuffix('/v1')}/v1{mark}{query}"
     api_key = server.api_key or (NO_KEY if api_base else None)
     # Left to itself, DSPy speaks the Responses API to "openai/...", which few other servers know.
     model_type = "chat" if api_base else "auto"
@@ -32,9 +35,22 @@ def served_lm(name: str, server: ServerSettings, timeout: float) -> dspy.LM:
     options: dict[str, Any] = {"model_type": model_type, "timeout": timeout, "cache": False, "num_retries": 0}
     options |= {key: value for key, value in (("api_base", api_base), ("api_key", api_key)) if value}
     try:
-        return dspy.LM(name, temperature=0.0, max_tokens=REPLY_TOKENS, **options)
+        return guarded(dspy.LM(name, temperature=0.0, max_tokens=REPLY_TOKENS, **options))
     except dspy.LMConfigurationError:
-        return dspy.LM(name, **options)  # Reasoning models take neither setting.
+        return guarded(dspy.LM(name, **options))  # DSPy itself refuses both settings for a reasoning model.
+
+
+def guarded(lm: dspy.BaseLM) -> dspy.LM:
+    """A copy of `lm` that calls its server through `ServedEngine`. One with an engine of its own stays as it is."""
+    keys.remember(lm.kwargs)
+    if not isinstance(lm.engine, str):
+        return lm
+    engine = ServedEngine(lm)
+    copy = lm.copy(engine=engine, async_engine=AsyncServedEngine(engine), **dict.fromkeys(CLIENT_KEYS))
+    # DSPy translates a provider's own options, such as `thinking`, only for an LM whose route it can see.
+    if copy.kwargs.keys() - {"temperature", "max_tokens", "max_completion_tokens"}:
+        copy._build_adapter_request = partial(build_request, lm)
+    return copy
 
 
 def _check_route(name: str, model_type: str, api_base: str | None, api_key: str | None) -> None:
@@ -49,7 +65,7 @@ def _check_route(name: str, model_type: str, api_base: str | None, api_key: str 
     router = lm15.LMRouter(
         lm15.RouterConfig(
             api_keys={route.provider: api_key} if api_key else None,
-            base_urls={route.provider: api_base} if api_base else None,
+            base_urls={route.provider: without_query(api_base)} if api_base else None,
         )
     )
     try:
