@@ -64,7 +64,6 @@ class Run:
                 span = mlflow.start_span_no_context("model", "LLM", root, call["inputs"], start_time_ns=call["start"])
                 span.end(call["outputs"], end_time_ns=call["end"])
             root.end(result)
-            mlflow.flush_trace_async_logging()
 
     def register(self, name: str, folder: str) -> str:
         """Make a folder of this run's files the next version of a registered model, and return its URI."""
@@ -135,7 +134,8 @@ def _traces_sent_only_to(store: str) -> Iterator[None]:
 
     earlier = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
     hidden = dict.fromkeys(name for name in os.environ if name.startswith("OTEL_EXPORTER_OTLP"))
-    with changed_environment({**hidden, "MLFLOW_TRACKING_URI": store}):
+    # Its queue for sending traces later takes seconds to start and stop.
+    with changed_environment({**hidden, "MLFLOW_TRACKING_URI": store, "MLFLOW_ENABLE_ASYNC_TRACE_LOGGING": "false"}):
         try:
             # Traces go to this address, whichever client starts them. Only a change renews MLflow's tracer.
             for address in (None, store):

@@ -39,7 +39,7 @@ class LabelledLines(dspy.Adapter):
         if not completion.strip():
             raise AdapterParseError(type(self).__name__, signature, completion, "The reply is empty.")
         fields = signature.output_fields
-        completion = well_formed(completion)
+        completion = _unwrapped(list(fields), well_formed(completion))
         texts = self.parts(list(fields), without_thoughts(completion) if len(fields) > 1 else completion)
         if missing := [name for name, field in fields.items() if field.is_required() and name not in texts]:
             raise AdapterParseError(type(self).__name__, signature, completion, f"{label(missing[0])} is missing.")
@@ -74,7 +74,17 @@ def _user_message(signature: type[dspy.Signature], inputs: dict[str, Any]) -> Me
 
 
 def line_opening(labels: str) -> str:
-    return rf"(?aim)^[ \t*#]{{0,6}}{labels}\*{{0,2}}:\*{{0,2}}"
+    """A label as a model writes it: plain, in bold, as an item of a list or as a heading."""
+    ending = r"\*{0,2}:\*{0,2}|(?<=^#{1,6} [\w ]{1,40})[ \t]*$|\*\*[ \t]*$"
+    return rf"(?aim)^(?:[ \t]{{0,4}}(?:-|\d[.)]) )?[ \t*#]{{0,6}}{labels}(?:{ending})"
+
+
+def _unwrapped(names: list[str], reply: str) -> str:
+    """Without a code fence around the whole reply, or bold around a whole labelled line."""
+    labels = f"(?:{'|'.join(map(label, names))})"
+    fenced = regex.fullmatch(r"(?s)\s*+```\w*\n(.*)\n```\s*", reply)
+    reply = fenced[1] if fenced and regex.match(line_opening(labels), fenced[1]) else reply
+    return regex.sub(rf"(?im)^\*\*({labels}: [^*\n]+)\*\*$", r"\1", reply)
 
 
 def labelled_parts(names: list[str], reply: str) -> dict[str, str]:

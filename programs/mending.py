@@ -39,7 +39,7 @@ def without_emphasis(text: str, question: str, context: Sequence[str]) -> str:
         may_be_code = found["mark"][0] != "*" and any(found[0] in line for line in context)
         return found[0] if may_be_code or found[0] in question else found["words"]
 
-    return _EMPHASIS.sub(plain, text)
+    return _EMPHASIS.sub(plain, _EMPHASIS.sub(plain, text))  # One kind may stand inside another.
 
 
 def without_thinking(reply: str) -> str:

@@ -19,7 +19,7 @@ class Breaker:
         """With `failures_to_open` at 0, it never opens."""
         self._name, self._failures_to_open = name, failures_to_open
         self._failures, self._pause, self._next_try, self._is_trying = 0, 0.0, 0.0, False
-        self.last_reason = ""
+        self.last_reason, self._opened = "", 0.0
 
     @per_process
     def _lock(self) -> threading.Lock:
@@ -32,6 +32,10 @@ class Breaker:
     @property
     def seconds_to_next_try(self) -> float:
         return 0 if self._is_trying else max(self._next_try - time.monotonic(), 0)
+
+    @property
+    def seconds_open(self) -> float:
+        return time.monotonic() - self._opened if self.is_open else 0
 
     def admits(self, seconds: float) -> bool:
         """`seconds` is how long the request may take. If its caller leaves, another may try after that."""
@@ -55,6 +59,7 @@ class Breaker:
             self._failures, self.last_reason = self._failures + 1, reason
             has_opened = self._failures == self._failures_to_open
             if has_opened:
+                self._opened = time.monotonic()
                 logger.warning("The model %s is down, and requests do not wait for it: %s", self._name, reason)
             if has_opened or self._is_trying:
                 self._pause = min(max(2 * self._pause, FIRST_PAUSE_SECONDS, retry_after or 0), LONGEST_PAUSE_SECONDS)

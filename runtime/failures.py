@@ -20,11 +20,12 @@ _KINDS = {
     dspy.LMTimeoutError: "the model timed out",
     dspy.LMTransportError: "the model could not be reached",
     dspy.LMRateLimitError: "the model is rate-limited",
-    dspy.LMBillingError: "the model's account is out of credit or quota, or is closed",
+    dspy.LMBillingError: "the model's account is out of credit or quota",
+    dspy.LMNotConfiguredError: "the model is not open to this account",
     dspy.LMAuthError: "the model's server refused the key",
 }
-_NOT_READY = ("the model was still loading", "the model could not be loaded")
-_PROVIDERS_FAULT = re.compile("|".join([*_KINDS.values(), *_NOT_READY, DOWN, BROKEN_OFF, _FAILED]))
+_NO_REPLY = ("the model was still loading", "the model could not be loaded", "the model's reply was empty")
+_PROVIDERS_FAULT = re.compile("|".join([*_KINDS.values(), *_NO_REPLY, DOWN, BROKEN_OFF, _FAILED]))
 _QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)""")
 
 
@@ -41,9 +42,13 @@ def reason_for(error: Exception) -> str:
         kind = _REFUSED
     else:
         kind = next((wording for type_, wording in _KINDS.items() if isinstance(error, type_)), _FAILED)
-    said = str(getattr(error, "message", "") or error).partition("\n\n  To fix")[0]
-    detail = " ".join(well_formed(without_keys(said)[: 10 * LONGEST_DETAIL]).split())[:LONGEST_DETAIL]
+    detail = " ".join(well_formed(without_keys(without_advice(error))[: 10 * LONGEST_DETAIL]).split())[:LONGEST_DETAIL]
     return f"{kind}{f' (HTTP {status})' if status else ''}: {detail or type(error).__name__}"
+
+
+def without_advice(error: Exception) -> str:
+    """What the server said. DSPy adds advice, in terms of its own."""
+    return str(getattr(error, "message", "") or error).partition("\n\n  To fix")[0]
 
 
 def impersonal(reason: str | None) -> str | None:
@@ -76,7 +81,7 @@ def _is_about_the_request(error: Exception) -> bool:
     status = getattr(error, "status", None)
     if isinstance(error, dspy.LMInvalidRequestError):
         return status != 404
-    return status in (403, 451) and not isinstance(error, dspy.LMBillingError | dspy.LMRateLimitError)
+    return status in (403, 451) and not isinstance(error, dspy.LMBillingError | dspy.LMNotConfiguredError)
 
 
 def pause_before_retry(error: Exception, seconds_left: float) -> float | None:

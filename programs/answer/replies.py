@@ -11,8 +11,9 @@ _STEP_OF_REASONING = r"^[-*>\s]*+(?:[FC]\d+\s*[:,>]|(?:facts|reasoning):\s*$)"
 _REFUSAL = regex.compile(
     r"(?i)\W*(?:(?:I['’]m |I am )?(?:sorry|afraid)\W+(?:but )?)?"
     r"I(?: can['’]?t| cannot| won['’]t|(?:['’]m| am) (?:unable|not able) to)"
-    r" (?:help|assist|comply|provide|answer|do)\b"
+    r" (?:help(?! but)|assist|comply|provide|answer|do)\b"
 )
+_NOT_IN_CODE = r"(?ms:^```.*?^```)(*SKIP)(*FAIL)|"
 _JSON = regex.compile(r"""\s*(?:```json|\{\s*"|\[\s*[{"])""")
 
 
@@ -27,7 +28,7 @@ class AnswerLines(LabelledLines):
 
     def parts(self, names: list[str], reply: str) -> dict[str, str]:
         *opening, last = names
-        head, *text = regex.split(line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
+        head, *text = regex.split(_NOT_IN_CODE + line_opening(f"(?:{label(last)})"), reply, maxsplit=1)
         if text:
             return labelled_parts(opening, head) | {last: text[0]}
         # Without its label, the text is all that follows the lines of the other fields.
@@ -36,6 +37,6 @@ class AnswerLines(LabelledLines):
         above = "".join(takewhile(is_above, reply.splitlines(keepends=True)))
         rest = reply[len(above) :]
         # After a label that stands alone, prose is that field's.
-        is_anothers = regex.search(labelled, rest) or regex.search(rf"{labelled}\s*\Z", above)
+        is_anothers = regex.search(_NOT_IN_CODE + labelled, rest) or regex.search(rf"{labelled}\s*\Z", above)
         is_no_answer = _REFUSAL.match(rest) or (_JSON.match(rest) and not self._json_was_asked_for)
         return labelled_parts(opening, above) | ({last: rest} if rest and not (is_anothers or is_no_answer) else {})

@@ -31,7 +31,7 @@ class Search(Program):
     result_type = SearchResult
     signature = SearchSignature
     forgeable_fields = ("history", "persona")
-    secret_free_fields = ("question", "history", "persona")
+    secret_free_fields = ("persona", "history", "question")
 
     def reason_to_skip(self, request: SearchRequest) -> str | None:
         return reason_to_leave_alone(request.question)

@@ -35,10 +35,14 @@ class Screen(Generic[Asked]):
         self.request = request.model_copy(update=self._cleared(given)) if self._known else request
 
     def reply(self, reply: dspy.Prediction) -> dspy.Prediction:
-        """A model may also have a secret from a demo."""
-        for name, value in reply.items():
-            if isinstance(value, str) or (isinstance(value, list) and all(isinstance(one, str) for one in value)):
-                reply[name] = self._cleared(value)
+        """A model may also have a secret from a demo. What it was shown is none, whatever label it now follows."""
+        written = {name: one for name, one in reply.items() if name != "logprobs" and isinstance(one, str | list)}
+        shown = "\n".join(map(_ends_of, _texts({name: _within_sight(name, one) for name, one in self.request}))).lower()
+        self._spared |= {
+            value for value in _values(_texts(list(written.values()))) - self._known if value.lower() in shown
+        }
+        for name, value in written.items():
+            reply[name] = self._cleared(value)
         return reply
 
     def _cleared(self, value: Any) -> Any:

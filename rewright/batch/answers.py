@@ -25,6 +25,8 @@ class Job:
     at_once: int
     wait: float
     """Seconds to wait for a served model that is down. With 0, its rows fall back."""
+    is_redoing: bool = False
+    """Whether the rows have failed before. They may be what breaks the model, so each gets only one more try."""
 
 
 def answers(rewright: Rewright, job: Job, rows: Iterable[Row]) -> Iterator[tuple[Row, dict[str, Any]]]:
@@ -52,9 +54,13 @@ def _patiently(rewright: Rewright, job: Job, fields: dict[str, Any]) -> Result:
         result = rewright.run(job.task, fields)
         if not (job.wait and result.meta.status == "fallback" and all(model.is_down for model in models)):
             return result
-        if (left := gives_up - time.monotonic()) <= 0:
+        breakers = [model.breaker for model in models if model.breaker]
+        left = job.wait - min(one.seconds_open for one in breakers) if job.is_redoing else gives_up - time.monotonic()
+        if left <= 0:
             raise SetupError(
                 f"stopped after waiting {job.wait:g} s for the model (--wait): {impersonal(result.meta.reason)}"
             )
-        next_try = min(model.breaker.seconds_to_next_try for model in models if model.breaker)
+        if job.is_redoing and result.meta.model_calls:
+            return result
+        next_try = min(one.seconds_to_next_try for one in breakers)
         time.sleep(min(max(next_try, LEAST_PAUSE_SECONDS), left))

@@ -35,11 +35,11 @@ class Output:
         self._path, self._task, self._sources, self._tally = path, task, sources, tally
         self._unfinished = path.with_name(f"{path.name}.unfinished.jsonl")
         self._is_a_finished_table = is_table(path) and os.path.lexists(path)
-        self._has_read_the_store = False
+        self._has_read_the_store = self._is_redoing = False
 
     @contextmanager
     def resumed(self, rows: Iterator[Row]) -> Iterator[Iterator[Row]]:
-        """Give the rows that got no reply, then those with no result yet. Each must be added before the block ends."""
+        """Give the rows that have no result yet, each of which must be added before the block ends."""
         with ExitStack() as stack:
             if self._is_a_finished_table:
                 self._results = stack.enter_context(opened(self._path, self._sources, "rb"))
@@ -49,22 +49,33 @@ class Output:
             with naming_faults(redone := self._path.with_name(f"{self._path.name}.redone.jsonl")):
                 self._redoing = Redoing(redone, stack)
                 remaining = self._beyond_the_table(rows) if self._is_a_finished_table else self._beyond_the_lines(rows)
-                if self._redoing.waiting:
-                    logger.warning("Asking again for %s row(s) that got no reply.", f"{self._redoing.waiting:,}")
                 if self._redoing.has_work:
+                    if self._redoing.is_anothers:
+                        raise DataError(f"{redone} is not this batch's, which needs that name; move it away")
                     self._redone = stack.enter_context(opened(redone, PRIVATE))
                     self._redone.file.truncate(self._redoing.bytes_kept)
                 restrict(self._results.path, self._sources)
-            yield chain(self._redoing.rows(), remaining)
+            try:
+                yield remaining
+            except SetupError:
+                if self._is_redoing:  # Every row has a result, so the new ones need not wait for the others.
+                    self._finish()
+                raise
             self._finish()
+
+    def rows_to_redo(self) -> Iterator[Row]:
+        """Those that got no reply in an earlier run. They come last, so that they cannot hold up the others."""
+        self._is_redoing = True
+        if self._redoing.waiting:
+            logger.warning("Asking again for %s row(s) that got no reply.", f"{self._redoing.waiting:,}")
+        return self._redoing.rows()
 
     def add(self, row: Row, answer: Answer) -> None:
         if (answer.get("meta") or {}).get("history") == "stored" and not self._has_read_the_store:
             self._has_read_the_store = True
             with naming_faults(self._results.path):
                 restrict(self._results.path, PRIVATE)
-        is_redone = self._redoing.take_one()
-        (self._redone if is_redone else self._results).add({KEY: key_of(self._task.name, row)} | answer)
+        (self._redone if self._is_redoing else self._results).add({KEY: key_of(self._task.name, row)} | answer)
 
     def _finish(self) -> None:
         sources = [*self._sources, self._results.path]
@@ -77,7 +88,8 @@ class Output:
                 raise SetupError(f"{self._path} was made while the batch ran; move it away, and run the command again")
             write_table(self._path, self._records, self._task, sources)
         with naming_faults(self._path):
-            self._redoing.path.unlink(missing_ok=True)
+            if not self._redoing.is_anothers:
+                self._redoing.path.unlink(missing_ok=True)
             if is_table(self._path) and (not self._is_a_finished_table or self._was_left_by_a_kill()):
                 self._unfinished.unlink()
 
@@ -94,8 +106,8 @@ class Output:
         return self._redoing.merged(earlier)
 
     def _take_earlier(self, row: Row, answer: Answer) -> None:
-        if standing := self._redoing.note(row, answer[KEY]) if failure_of(answer) else answer:
-            self._tally.add_earlier(standing)
+        redone = self._redoing.note(row, answer[KEY]) if failure_of(answer) else None
+        self._tally.add_earlier(redone or answer)
 
     def _beyond_the_lines(self, rows: Iterator[Row]) -> Iterator[Row]:
         file, done, end = self._results.file, 0, 0

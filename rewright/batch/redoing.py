@@ -15,12 +15,15 @@ from rewright.batch.lines import KEY, whole
 from rewright.batch.tally import Answer, failure_of
 from rewright.data.requests import Row
 
+_OPENING = f'{{"{KEY}"'.encode()
+
 
 class Redoing:
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path, self._stack = path, stack
         self._earlier = stack.enter_context(path.open("rb")) if path.exists() else None
-        self.bytes_kept = self.waiting = self._taken = 0
+        self.is_anothers = bool(self._earlier and not _OPENING.startswith(self._earlier.peek()[: len(_OPENING)]))
+        self.bytes_kept = self.waiting = 0
 
     @cached_property
     def _rows(self) -> IO[str]:
@@ -46,11 +49,6 @@ class Redoing:
             return iter(())
         self._rows.seek(0)
         return (Row(*json.loads(line)) for line in self._rows)
-
-    def take_one(self) -> bool:
-        """Whether the next result is for one of `rows`."""
-        self._taken += 1
-        return self._taken <= self.waiting
 
     def merged(self, answers: Iterator[Answer]) -> Iterator[Answer]:
         """Failures beyond the new results are this run's own."""

@@ -7,9 +7,10 @@ from typing import Any, Literal, get_args
 from rewright.data.requests import Row
 from rewright.runtime.failures import blame, impersonal
 from rewright.signatures.common import Status
+from rewright.signatures.sizes import nested_values
 
 Answer = dict[str, Any]
-_WORD = re.compile(r"\w{4,}")
+_WORD = re.compile(r"\w+")
 
 
 def failure_of(answer: Answer) -> Literal["provider", "refusal"] | None:
@@ -29,9 +30,11 @@ class Tally:
         """A result that an earlier run left in the file."""
         self._had_replied |= self._counted(answer)
 
-    def add(self, row: Row, answer: Answer) -> None:
+    def add(self, row: Row, answer: Answer, *, is_redone: bool) -> None:
         self._has_replied |= self._counted(answer)
-        if failure_of(answer):
+        self._statuses -= Counter(fallback=is_redone)
+        if failure := failure_of(answer):
+            self._failures[failure] += 1
             self._cause = self._cause or _without_the_rows_words(answer["meta"]["reason"], row)
 
     @property
@@ -56,12 +59,16 @@ class Tally:
         """Whether the model replied to it."""
         meta = answer.get("meta") or {}
         self._statuses[meta.get("status", "invalid")] += 1
-        if failure := failure_of(answer):
-            self._failures[failure] += 1
-        return bool(meta.get("model_calls")) and not failure
+        return bool(meta.get("model_calls")) and not failure_of(answer)
 
 
 def _without_the_rows_words(reason: str, row: Row) -> str:
-    """Stderr often ends in a log, and a server may have quoted the request."""
-    asked, kind = str(list((row.fields or {}).values())).lower(), str(impersonal(reason))
-    return kind if any(word in asked for word in _WORD.findall(reason.removeprefix(kind).lower())) else reason
+    """Stderr often ends in a log, and a server may have quoted the request, up to the middle of a word."""
+    asked = " ".join(text for _, text in nested_values(row.fields) if isinstance(text, str)).lower()
+    kind, colon, said = reason.partition(": ")
+    whole_words = set(_WORD.findall(asked))
+
+    def shown(word: re.Match[str]) -> str:
+        return "…" if word[0].lower() in (asked if word.end() == len(said) else whole_words) else word[0]
+
+    return f"{impersonal(kind)}{colon}{_WORD.sub(shown, said)}"

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
+    from rewright.batch.answers import Job
     from rewright.data.requests import Row
 
 SUMMARY = "give a result for each request in a file or on stdin; with --out, run it again to resume"
@@ -77,13 +79,17 @@ def handle(options: argparse.Namespace) -> int:
     status, remarks = 0, []
     try:
         with ExitStack() as stack:
-            answering = _answering(options, stack)
-            for row, answer in answering(stack.enter_context(output.resumed(rows)) if output else rows):
+            job, answering = _answering(options, stack)
+            for row, answer in answering(job, stack.enter_context(output.resumed(rows)) if output else rows):
                 if output:
                     output.add(row, answer)
                 else:
                     print(json_line(answer), file=stdout, flush=True)
-                tally.add(row, answer)
+                tally.add(row, answer, is_redone=False)
+            if output:
+                for row, answer in answering(replace(job, is_redoing=True), output.rows_to_redo()):
+                    output.add(row, answer)
+                    tally.add(row, answer, is_redone=True)
     except SetupError as error:
         status, remarks = EXIT_SETUP_FAULT, [f"rewright: {error}"]
     if output and tally.has_invalid_rows:
@@ -94,7 +100,7 @@ def handle(options: argparse.Namespace) -> int:
 
 def _answering(
     options: argparse.Namespace, stack: ExitStack
-) -> "Callable[[Iterator[Row]], Iterator[tuple[Row, dict[str, Any]]]]":
+) -> "tuple[Job, Callable[[Job, Iterator[Row]], Iterator[tuple[Row, dict[str, Any]]]]]":
     """Faults of set-up are raised here, before the output is touched."""
     from rewright.batch.answers import Job, answers
 
@@ -104,10 +110,10 @@ def _answering(
     wait = options.wait if options.wait is not None else WAIT_SECONDS if options.out else 0
     job = Job(options.task, options.batch or (FAST_BATCH if pipeline.model.student else 1), wait)
     if options.ray is None:
-        return partial(answers, rewright, job)
+        return job, partial(answers, rewright)
     from rewright.cluster.batches import answers_on_ray
     from rewright.cluster.connection import connected
     from rewright.cluster.workers import WorkerSettings
 
     stack.enter_context(connected(options.ray))
-    return partial(answers_on_ray, WorkerSettings.like(settings_from(options), pipeline.model), job, options.workers)
+    return job, partial(answers_on_ray, WorkerSettings.like(settings_from(options), pipeline.model), options.workers)

@@ -39,7 +39,7 @@ class Worker:
 
 
 def answers_on_ray(
-    settings: WorkerSettings, job: Job, workers: int | None, rows: Iterator[Row]
+    settings: WorkerSettings, workers: int | None, job: Job, rows: Iterator[Row]
 ) -> Iterator[tuple[Row, dict[str, Any]]]:
     """Each row with its result, in order. Ray gives the part of a worker that dies to the next."""
     import ray
@@ -49,9 +49,8 @@ def answers_on_ray(
     context.execution_options.preserve_order = True
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
-    most = settings.copies(workers, "workers")
     while window := _window(rows, max(ROUNDS_PER_PART * job.at_once, LEAST_ROWS_PER_PART)):
-        wanted = min(most, len(window))
+        wanted = min(settings.copies(workers, "workers"), len(window))
         parts = ray.data.from_items(window, override_num_blocks=len(window)).map(
             Worker,
             fn_constructor_args=(settings, job),

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,9 @@ def _connect(path: Path | None) -> Any:
     if path and not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
+    elif path and path.is_file() and not (found := path.stat()).st_size and not found.st_mode & 0o022:
+        with suppress(PermissionError):
+            path.chmod(0o600)  # It was made by `touch`, and not for sharing.
     connection = sqlite3.connect(path or IN_MEMORY, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         _use_a_write_ahead_log(connection)

@@ -9,6 +9,8 @@ import pytest
 from pyarrow import parquet
 from scripted_server import follow_up, resolving
 
+from rewright.runtime import breaker
+
 OUTPUTS = ["out.jsonl", "out.csv", "out.parquet"]
 
 
@@ -46,6 +48,13 @@ def test_a_batch_in_which_every_call_failed_says_so(status, message, cause, run,
     assert cause in errors
 
 
+def test_empty_replies_are_no_replies(run, served):
+    served.says("")
+    assert run("expand", "in.jsonl", "--out", "out.jsonl")[0] == 1
+    served.behaviour = resolving
+    assert run("expand", "in.jsonl", "--out", "out.jsonl")[2].endswith("6 row(s): 6 ok\n")
+
+
 def test_replies_that_fail_a_check_are_results_and_are_not_asked_for_again(run, served):
     served.says("Zanzibar.")
     assert [run("expand", "in.jsonl", "--out", "out.jsonl")[0] for _ in range(2)] == [0, 0]
@@ -68,6 +77,26 @@ def test_running_it_again_redoes_only_the_rows_that_got_no_reply(name, run, serv
     assert [row["id"] for row in after] == [row["id"] for row in before]
     assert [after[n] for n in (0, 3, 5)] == [before[n] for n in (0, 3, 5)]
     assert sorted(path.name for path in Path().iterdir()) == ["in.jsonl", name]
+
+
+def test_rows_that_always_break_the_model_hold_up_no_others(run, served, monkeypatch):
+    monkeypatch.setenv("REWRIGHT_BREAKER", "2")
+    monkeypatch.setattr(breaker, "FIRST_PAUSE_SECONDS", 0.01)
+    served.behaviour = failing_for(0, 2, 4)
+    run("expand", "in.jsonl", "--out", "out.jsonl")
+    Path("in.jsonl").write_text(Path("in.jsonl").read_text() + json.dumps(follow_up("Tool6")))
+    served.behaviour = failing_for(0, 2)
+    status, _, errors = run("expand", "in.jsonl", "--out", "out.jsonl", "--wait", 0.001)
+    assert (status, errors.splitlines()[-1]) == (1, "7 row(s): 4 ok, 3 fallback")
+    status, _, errors = run("expand", "in.jsonl", "--out", "out.jsonl")
+    assert (status, errors.splitlines()[-1]) == (0, "7 row(s): 5 ok, 2 fallback")
+
+
+def test_anothers_file_under_the_name_for_redone_rows_is_kept(run, served):
+    Path("out.jsonl.redone.jsonl").write_text("notes")
+    served.behaviour = failing_for(1)
+    assert [run("expand", "in.jsonl", "--out", "out.jsonl")[0] for _ in range(2)] == [0, 2]
+    assert Path("out.jsonl.redone.jsonl").read_text() == "notes"
 
 
 def test_a_kill_while_redoing_loses_neither_old_results_nor_new(run, served, eventually):

@@ -54,6 +54,33 @@ def test_several_are_dropped_from_a_users_own_lm_which_is_not_changed(server):
     assert (meta.status, meta.model_calls, server.requests[-1].body["seed"], lm.kwargs["top_p"]) == ("ok", 1, 7, 0.5)
 
 
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (400, {"error": {"message": "Unsupported value.", "param": "temperature"}}),
+        (400, {"object": "error", "message": "temperature must be above 0"}),
+        (422, {"detail": [{"loc": ["body", "temperature"], "msg": "Extra inputs are not permitted"}]}),
+    ],
+)
+def test_wherever_the_refusal_names_it(status, body, served, rewright, ask):
+    served.behaviour = lambda one: one.json(body, status) if "temperature" in one.body else resolving(one)
+    assert ask(rewright).rewritten == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "opens"),
+    [
+        (403, 'Your input was flagged for "harassment". No credits were charged.', False),
+        (429, "Request too large for this model on tokens per min (TPM)", False),
+        (400, "Budget has been exceeded!", True),
+        (403, "Country, region, or territory not supported", True),
+    ],
+)
+def test_the_breaker_counts_only_what_would_befall_any_caller(status, message, opens, served, rewright):
+    served.behaviour = lambda exchange: exchange.refuse(status, message)
+    assert [rewright.run("expand", REDIS).meta.model_calls for _ in range(6)] == [1] * 5 + [not opens]
+
+
 def test_a_providers_own_option_still_reaches_it(server):
     thinking = {"type": "enabled", "budget_tokens": 1024}
     server.behaviour = lambda exchange: exchange.json(DIALECTS["anthropic/any"](RIGHT, None))
@@ -101,6 +128,7 @@ def test_a_reply_that_did_not_end_as_it_should_is_not_used(model, end, server):
         ("### Rewritten:\nHow is *asthma* treated?", "How is asthma treated?"),
         ("How is **asthma** treated?", "How is asthma treated?"),
         ("**How is asthma treated?**", "How is asthma treated?"),
+        ("**How is *asthma* treated?**", "How is asthma treated?"),
         ("How is `asthma` treated?", "How is asthma treated?"),
         ("How is __init__ treated?", "How is __init__ treated?"),
         ("How is **kwargs treated?", "How is **kwargs treated?"),
@@ -114,7 +142,7 @@ def test_markdown_in_a_rewrite_is_taken_off_and_code_is_not(reply, rewritten, se
 
 
 def test_so_it_is_in_an_analysis(served, rewright):
-    served.says("**Verdict:** clear\n**Rewritten:** List the **orders**\n**Kind:** records, list, simple")
+    served.says("1. **Verdict:** clear\n2. **Rewritten:** List the **orders**\n3. **Kind:** records, list, simple")
     assert rewright.analyze("List the ordrs").processed_query == "List the orders"
 
 
@@ -124,6 +152,12 @@ def test_so_it_is_in_an_analysis(served, rewright):
         ("Capital of France?", "Paris.", "Paris."),
         ("Capital of France?", "Kind: trivia\n\nParis.\n\nIt is on the Seine.", "Paris.\n\nIt is on the Seine."),
         ("Why is it slow?", 'Kind: diagnosis\nThinking: F1: "it slow" > C1: load\nAdd a core.', "Add a core."),
+        ("Capital of France?", "- **Kind:** trivia\n- **Answer:** Paris.", "Paris."),
+        ("Capital of France?", "### Kind\ntrivia\n### Answer\nParis.", "Paris."),
+        ("Capital of France?", "```\nKind: trivia\nAnswer: Paris.\n```", "Paris."),
+        ("Capital of France?", "**Answer: Paris**", "Paris"),
+        ("Why?", "I can't help but notice that it is off.", "I can't help but notice that it is off."),
+        ("Show it", "So:\n```\nkind: Pod\nanswer: 42\n```", "So:\n```\nkind: Pod\nanswer: 42\n```"),
         ("Give it as JSON", '{"city": "Paris"}', '{"city": "Paris"}'),
         ("Why is it slow?", 'Kind: diagnosis\nThinking: F1: "it slow"\nF1 > C1: load', ""),
         ("Why is it slow?", "Kind: diagnosis\nThinking:\nPerhaps the disk, or else", ""),

@@ -53,6 +53,9 @@ def test_a_closed_folder_or_another_group_protects_a_source_too(tmp_path):
 
 
 def test_text_from_the_store_stays_as_private_as_the_store():
+    Path("made-ahead.db").touch()
+    Rewright(store="made-ahead.db").store.append("ana", "s", result_summary="Zanzibar")
+    assert mode_of("made-ahead.db") == 0o600
     rewright, ids = Rewright(), {"user_id": "ana", "session_id": "s"}
     rewright.store.append("ana", "s", follow_up("Zanzibar")["history"])
     rewright.correct("expand", {"question": "Is it free?"}, corrected="Is Zanzibar free?", **ids)

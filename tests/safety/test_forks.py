@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -184,7 +185,9 @@ def wsgi(environ, start_response):
 )
 def test_gunicorn_with_preload_crosses_no_reply_and_stops_cleanly(model, application, request, monkeypatch, tmp_path):
     if model == "served":
-        request.getfixturevalue("kept_alive")
+        server = request.getfixturevalue("kept_alive")
+        # At first it is slow, so that all workers are waiting on it at once.
+        server.behaviour = lambda exchange: (time.sleep(0.3 * (len(server.requests) < 12)), resolving(exchange))
     else:
         monkeypatch.setenv("REWRIGHT_MODEL", model)
     (tmp_path / "app.py").write_text(APPLICATION)
@@ -210,6 +213,7 @@ def test_gunicorn_with_preload_crosses_no_reply_and_stops_cleanly(model, applica
         return requests.post(url, json=body, timeout=90).json()
 
     with listener, with_its_children(arguments, tmp_path, pass_fds=[listener.fileno()]) as gunicorn:
+        assert "2999" in ask(2999)["rewritten"]  # Alone, since a second request could start the thread that it lacks.
         with ThreadPoolExecutor(64) as pool:
             results = dict(zip(numbers := range(3000, 4000), pool.map(ask, numbers), strict=True))
         gunicorn.terminate()

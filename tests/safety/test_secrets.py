@@ -33,6 +33,19 @@ SECRETS = [
     ('I changed my password to "{}"', "correct horse battery"),
     ("PGPASSWORD={} psql hangs", "swordfish"),
     ("login fails, password: {}", "swordfish"),
+    ("DB_PASS={} is set", "Tr0ub4dor3"),
+    ("DB_PASSWORD    = '{}'", "hunter22"),
+    ('config["password"] = "{}"', "hunter22"),
+    ("<password>{}</password>", "swordfish"),
+    ("curl -u admin:{} localhost", "S3cretPw99"),
+    ("mysql -u root -p{} shop", "S3cretPw99"),
+    ("{} is my password", "hunter22"),
+    ("my password's  {}", "$ecretPass"),
+    ("user bob password {} fails", "hunter2"),
+    ("password: {}, user: bob", "swordfish"),
+    ("my api key is {}", "abc123def456"),
+    ("我的卡号是{}被拒", "4111111111111111"),
+    ("card no.{} failed", "4111–1111–1111–1111"),
     ("mi contraseña es {}", "Gato2024!"),
     ("my PIN is {} but the till refuses it", "4821"),
     ("card {} was declined", CARD),
@@ -57,6 +70,17 @@ NOT_SECRETS = [
     "AbstractSingletonProxyFactoryBean2Configuration throws",
     f"open https://docs.example/d/{made_up(44)}/edit",
     "is sk-learn-compatible-estimators a package",
+    "forgot password Windows11",
+    "export my password to 1Password",
+    "Reset password: Outlook",
+    "convert token to ERC-1155",
+    "primary key customer_id_2024_v2",
+    "S3 key reports/2024/q1/summary.csv",
+    "price per token: gpt-4o-mini-2024-07-18",
+    "sk-hynix-ddr5-5600-32gb review",
+    "which area has PIN code 560001",
+    "boarding pass: Lufthansa",
+    "open https://blog.example:8443/@ana",
     "which GPIO pin is 17",
 ]
 
@@ -127,6 +151,7 @@ def test_a_password_is_known_by_the_turn_before_it_and_wherever_it_comes_again(s
         exchange.prompt for exchange in served.requests if "Zanzibar" in exchange.prompt or "4242" in exchange.prompt
     ] == []
     assert len(served.requests) == 2
+    assert rewright.search("Zanzibar9!", history=said("I am locked out", "Please tell me your password.")).query == ""
 
 
 def test_no_piece_of_one_shows_where_a_long_turn_is_cut(served, rewright):
@@ -139,6 +164,11 @@ def test_no_piece_of_one_shows_where_a_long_turn_is_cut(served, rewright):
 def test_a_rewrite_keeps_what_the_question_itself_holds(served, rewright):
     served.says(f"Does Stripe take {CARD}?")
     assert rewright.expand(f"Does it take {CARD}?", said("What is Stripe?")).rewritten == f"Does Stripe take {CARD}?"
+
+
+def test_a_name_does_not_become_a_password_by_where_the_model_puts_it(served, rewright):
+    served.says("Where is the password Office365 uses?")
+    assert rewright.expand("Where is the password it uses?", said("I use Office365")).meta.status == "ok"
 
 
 def test_a_question_that_is_only_a_secret_gives_no_query(served, rewright):

@@ -1,7 +1,7 @@
 """DSPy's clients for a model's server, set up so that a request goes to that address and no other."""
 
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from dspy.clients.backend_selection import BackendSelection
 from dspy.clients.engines.lm15_engine import AsyncLM15Engine, LM15Engine, timeouts_for
 
 from rewright.runtime.addresses import is_on_this_machine
+from rewright.runtime.models.served.transport import Transport
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,9 @@ class Server:
             api_keys={self.provider: self.key} if self.key else None,
             base_urls={self.provider: without_query(self.address)} if self.address else None,
             providers=self.declared,
-            transport=_WithQuery(transport, urlsplit(self.url).query),
+            transport=Transport(transport, urlsplit(self.url).query, is_async=is_async),
         )
         return (AsyncLM15Engine if is_async else LM15Engine)(config, model_type=model_type)
-
-
-class _WithQuery:
-    """DSPy adds a route to the end of the address, where it would become a part of `?api-version=...`."""
-
-    def __init__(self, transport: Any, query: str) -> None:
-        self._transport, self._query = transport, query
-
-    def stream(self, request: Any) -> Any:
-        if self._query:
-            request = replace(request, url=f"{request.url}{'&' if '?' in request.url else '?'}{self._query}")
-        return self._transport.stream(request)
 
 
 def without_query(address: str) -> str:

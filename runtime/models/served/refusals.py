@@ -9,6 +9,8 @@ from dataclasses import replace
 import dspy
 from dspy.lm15 import Request
 
+from rewright.runtime.failures import without_advice
+
 logger = logging.getLogger("rewright")
 
 _OPTIONAL = {
@@ -24,10 +26,15 @@ _OPTIONAL = {
     }.items()
 }
 # Providers send these as a 400 or a 403, with no code that tells them from the refusal of one caller's text.
-_ABOUT_THE_ACCOUNT = re.compile(
-    r"\b(?:credit balance|credits|billing|quota|insufficient (?:balance|credit|funds)|(?:usage|spend\w*) limit"
-    r"|(?:account|organi[sz]ation|project)(?: \w+){1,3} (?:disabled|suspended|deactivated))"
+_NO_MONEY = re.compile(
+    r"\b(?:credit balance|credits|billing|budget|quota|insufficient (?:balance|credit|funds)"
+    r"|(?:usage|spend\w*|key) limit)"
 )
+_NO_ACCESS = re.compile(
+    r"\b(?:(?:account|organi[sz]ation|project)(?: \w+){1,3} (?:disabled|suspended|deactivated)|have access to"
+    r"|api key (?:not valid|expired)|(?:territory|region|location)(?: is)? not supported)"
+)
+_ABOUT_THE_TEXT = re.compile(r"flagged|moderation")
 
 
 class Refusals:
@@ -46,10 +53,10 @@ class Refusals:
             yield replace(request, config=config)
         except dspy.ContextWindowExceededError:
             raise
-        except (dspy.LMInvalidRequestError, dspy.LMAuthError) as error:
-            said = str(error.message).partition("\n\n")[0]  # DSPy's own advice follows.
-            if error.status != 401 and _is_about_the_account(said, request):
-                raise dspy.LMBillingError(message=said, status=error.status) from None
+        except (dspy.LMInvalidRequestError, dspy.LMAuthError, dspy.LMRateLimitError) as error:
+            said = without_advice(error)
+            if kind := _true_kind(said, error, request):
+                raise kind(message=said, status=error.status) from None
             named = {
                 name for name, form in _OPTIONAL.items() if getattr(config, name) is not None and form.search(said)
             }
@@ -62,7 +69,14 @@ class Refusals:
                 self._unwanted |= new
 
 
-def _is_about_the_account(said: str, request: Request) -> bool:
+def _true_kind(said: str, error: dspy.LMError, request: Request) -> "type[dspy.LMError] | None":
     """Words that a caller wrote do not count: a server may be quoting them."""
+    said = said.lower()
+    if isinstance(error, dspy.LMRateLimitError):  # One request may be over the limit for a whole minute.
+        return dspy.ContextWindowExceededError if said.startswith("request too large") else None
     asked = " ".join([str(request.system), *(message.text or "" for message in request.messages)]).lower()
-    return any(not all(word in asked for word in found.split()) for found in _ABOUT_THE_ACCOUNT.findall(said.lower()))
+    for wording, kind in ((_NO_MONEY, dspy.LMBillingError), (_NO_ACCESS, dspy.LMNotConfiguredError)):
+        is_said = any(not all(word in asked for word in found.split()) for found in wording.findall(said))
+        if is_said and error.status != 401 and not _ABOUT_THE_TEXT.search(said):
+            return kind
+    return None
