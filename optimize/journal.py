@@ -7,6 +7,7 @@ from typing import Any
 
 from rewright.data.examples import Example
 from rewright.data.text import DataError
+from rewright.runtime.failures import failure_of
 from rewright.runtime.files import PRIVATE, Sources, prepare
 
 FORMAT_VERSION = 1
@@ -67,7 +68,9 @@ class Journal:
         self._lines, self._setup = KeyedLines(path, sources), setup
 
     def find(self, example: Example) -> dict[str, Any] | None:
-        return self._lines.find(self._key(example))
+        """One that the provider failed is asked for again."""
+        result = self._lines.find(self._key(example))
+        return None if result and failure_of(result) == "provider" else result
 
     def add(self, example: Example, result: dict[str, Any]) -> None:
         self._lines.add(self._key(example), result, id=example.id, expected=example.expected)

@@ -2,7 +2,8 @@
 
 import re
 import traceback
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
@@ -56,8 +57,10 @@ def impersonal(reason: str | None) -> str | None:
     return reason and _QUOTATION.sub("…", reason).partition(": ")[0]
 
 
-def blame(reason: str) -> Literal["provider", "refusal"] | None:
-    """Why a fallback got no usable reply, where asking again may give one. Stored results have only their reason."""
+def failure_of(result: Mapping[str, Any]) -> Literal["provider", "refusal"] | None:
+    """Why a stored result got no reply, if it got none. Asking again may give one."""
+    meta = result.get("meta") or {}
+    reason = (meta.get("reason") or "") if meta.get("status") == "fallback" else ""
     first = impersonal(reason) or ""
     if _PROVIDERS_FAULT.search(first) or _PROVIDERS_FAULT.match(reason.partition("with the backup, ")[2]):
         return "provider"

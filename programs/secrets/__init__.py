@@ -37,10 +37,10 @@ class Screen(Generic[Asked]):
     def reply(self, reply: dspy.Prediction) -> dspy.Prediction:
         """A model may also have a secret from a demo. What it was shown is none, whatever label it now follows."""
         written = {name: one for name, one in reply.items() if name != "logprobs" and isinstance(one, str | list)}
-        shown = "\n".join(map(_ends_of, _texts({name: _within_sight(name, one) for name, one in self.request}))).lower()
-        self._spared |= {
-            value for value in _values(_texts(list(written.values()))) - self._known if value.lower() in shown
-        }
+        if unknown := _values(_texts(list(written.values()))) - self._known:
+            texts = _texts({name: _within_sight(name, value) for name, value in self.request})
+            shown = "\n".join(map(_ends_of, texts)).lower()
+            self._spared |= {value for value in unknown if value.lower() in shown}
         for name, value in written.items():
             reply[name] = self._cleared(value)
         return reply

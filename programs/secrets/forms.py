@@ -45,23 +45,26 @@ _LABELLED = regex.compile(
     (?:(?P<password>{_PASSWORD})|(?P<short>pass)|(?P<code>{_CODE})|(?P<key>{_KEY})|key)
     (?![\p{{Latin}}\p{{Cyrillic}}\d_])(?:\\?["']\]?|\*\*)?
     (?:(?P<assigned>[ \t]{{0,30}}(?:=>?|[:：])\*{{0,2}}[ \t]{{0,30}}|(?<=<\w+)>)
-      |(?:[ ](?:for|of|on)(?:[ ]\S{{1,40}}){{1,3}}?)?
-        (?P<said>(?:[ ]+(?:is|was|es|ist|est|é|[-–—]):?|['’]s|(?<=\b(?:set|changed|reset|updated)[\w ]{{1,40}})[ ]to)
+      |(?:[ ](?:for|of|on|I|we)(?:[ ]\S{{1,40}}){{1,3}}?)?
+        (?P<said>(?:[ ]+(?:is[ ]set[ ]to|will[ ]be|is|was|es|ist|est|é|[-–—]):?|['’]s
+          |(?<=\b(?:set|changed|reset|updated)[\w ]{{1,40}})[ ]to)
           \s{{1,4}}(?:now[ ]|still[ ])?|是)
       |(?P<asked>(?<=\byour[\w ]{{1,30}})[^\n]{{0,40}}\n(?=\S+$))
-      |[ ])
+      |,?[ \t])
     (?=(?P<quote>\\?["'`“‘]|\*\*)(?P<value>[^\n"'`”’]{{1,200}}?)(?:\\?["'`”’]|\*\*)
       |(?P<value>[^\s"'`，。]{{1,300}}+))"""
 )
-_BEFORE_ITS_LABEL = regex.compile(rf"(?i)(?<!\S)\S{{6,100}}+(?= (?:is|was) my (?:\w+ )?(?:{_PASSWORD})\b)")
+_BEFORE_ITS_LABEL = regex.compile(rf"(?i)(?<!\S)\S{{6,100}}+(?= (?:is|was|as) my (?:\w+ )?(?:{_PASSWORD})\b)")
 _ONLY_SPOKEN_OF = regex.compile(r"(?ir)\b(?:forgot(?:ten)?|lost|reset|recover|change|remove|default|no)(?: \w+){0,2} $")
+_AFTER_A_USER = regex.compile(r"(?i)\b(?:user(?:name)?|login):? \S+ (?:and )?$")
 _STANDS_FOR_ONE = regex.compile(
     r"\$(?:[A-Z_]+|[a-z_]+)|(?:\$?\{+|[<\[%])[A-Za-z_ .-]+[>}\]%]*|[*xX.•_-]+|[A-Z_]+_[A-Z_]+|[a-z_.]+[(\[].*|\w+://.*"
+    r"|(?i:none|null|true|false)|~?(?:/[a-z_.-]+){2,}/?"
 )
 _NO_NAME = regex.compile(r"(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{8}|\d{12}")
 _NEXT_PARAMETER_OR_TAG = regex.compile(r"(?:&\w+=|</).*")
 _A_WORD = regex.compile(r"(?:\p{Lu}?\p{Ll}+|\p{Lu}+)(?:[-/'’.](?:\p{Lu}?\p{Ll}+|\p{Lu}+))*|\p{Lo}+")
-_A_QUANTITY = regex.compile(r"\d{1,3}(?:[-+.]\w*)*|(?:19|20)\d\d(?:-\d\d)*")
+_A_QUANTITY = regex.compile(r"\d{1,3}[+%]?(?:[-.](?:\d{1,3}|[a-z]+))?|\d{4}-\d\d-\d\d")
 _SHORTEST_PASSWORD, _SHORTEST_KEY, _SHORTEST_BARE_KEY = 4, 8, 16
 _LEAST_RANDOM_SHARE = 0.3
 AROUND_A_VALUE = ".,;:?!()[]{}<>*\"'`“”‘’"
@@ -109,13 +112,17 @@ def _labelled_value(found: "regex.Match[str]") -> Span | None:
 def _fits(found: "regex.Match[str]", value: str) -> bool:
     """Whether what follows a label is its value, and not the rest of a sentence, as in "my password is wrong"."""
     if found["code"]:
-        is_a_postcode = found["code"].lower() == "pin code" and len(value) == 6
-        return (
-            value.isdecimal() and 3 + found["code"].lower().startswith("pin") <= len(value) <= 8 and not is_a_postcode
+        is_a_verb = (
+            found["code"] in ("pin", "Pin")
+            and not _is_joined(found)
+            and not found.string.endswith("my ", 0, found.start())
         )
-    if found["password"] or (found["short"] and found["assigned"]):
+        is_a_postcode = found["code"].lower() == "pin code" and len(value) == 6
+        shortest = 4 if found["code"].lower().startswith("pin") else 3
+        return value.isdecimal() and shortest <= len(value) <= 8 and not (is_a_verb or is_a_postcode)
+    if found["password"] or found["short"]:
         return len(value) >= _SHORTEST_PASSWORD and _is_a_password(found, value)
-    if found["short"] or " " in value:
+    if " " in value:
         return False
     is_set = found["key"] and found["assigned"] and (found["quote"] or "=" in found["assigned"]) and "." not in value
     if is_set and len(value) >= (_SHORTEST_KEY if found["quote"] and _is_odd(value) else _SHORTEST_BARE_KEY):
@@ -127,7 +134,9 @@ def _fits(found: "regex.Match[str]", value: str) -> bool:
 def _is_a_password(found: "regex.Match[str]", value: str) -> bool:
     text, end = found.string, found.start("value") + len(value)
     if found["short"]:
-        return _is_odd(value)
+        return _is_odd(value) and bool(
+            found["assigned"] or _AFTER_A_USER.search(text, max(end - 100, 0), found.start())
+        )
     if (found["assigned"] or ":").strip(" \t*") not in ":：" or (
         found["quote"] and (_is_joined(found) or " " not in value)
     ):

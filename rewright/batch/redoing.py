@@ -12,8 +12,9 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from rewright.batch.lines import KEY, whole
-from rewright.batch.tally import Answer, failure_of
+from rewright.batch.tally import Answer
 from rewright.data.requests import Row
+from rewright.runtime.failures import failure_of
 
 _OPENING = f'{{"{KEY}"'.encode()
 

@@ -2,21 +2,15 @@
 
 import re
 from collections import Counter
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from rewright.data.requests import Row
-from rewright.runtime.failures import blame, impersonal
+from rewright.runtime.failures import failure_of, impersonal
 from rewright.signatures.common import Status
 from rewright.signatures.sizes import nested_values
 
 Answer = dict[str, Any]
 _WORD = re.compile(r"\w+")
-
-
-def failure_of(answer: Answer) -> Literal["provider", "refusal"] | None:
-    """Whether a row got no reply, and so is worth asking again."""
-    meta = answer.get("meta") or {}
-    return blame(meta.get("reason") or "") if meta.get("status") == "fallback" else None
 
 
 class Tally:

@@ -9,6 +9,7 @@ import pytest
 from pyarrow import parquet
 from scripted_server import follow_up, resolving
 
+from rewright import evaluate_task
 from rewright.runtime import breaker
 
 OUTPUTS = ["out.jsonl", "out.csv", "out.parquet"]
@@ -97,6 +98,13 @@ def test_anothers_file_under_the_name_for_redone_rows_is_kept(run, served):
     served.behaviour = failing_for(1)
     assert [run("expand", "in.jsonl", "--out", "out.jsonl")[0] for _ in range(2)] == [0, 2]
     assert Path("out.jsonl.redone.jsonl").read_text() == "notes"
+
+
+def test_an_evaluation_that_resumes_redoes_them_too(served):
+    examples = [follow_up("Tool1") | {"rewritten": "Is Tool1 free?"}]
+    for behaviour, status in ((failing_for(1), "fallback"), (resolving, "ok")):
+        served.behaviour = behaviour
+        assert evaluate_task("expand", examples, results="kept.jsonl").report["statuses"] == {status: 1}
 
 
 def test_a_kill_while_redoing_loses_neither_old_results_nor_new(run, served, eventually):

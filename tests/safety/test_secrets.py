@@ -46,6 +46,9 @@ SECRETS = [
     ("my api key is {}", "abc123def456"),
     ("我的卡号是{}被拒", "4111111111111111"),
     ("card no.{} failed", "4111–1111–1111–1111"),
+    ("user bob pass {} fails", "hunter2"),
+    ("The password I use is {}", "hunter22"),
+    ("my password is set to {}", "1984"),
     ("mi contraseña es {}", "Gato2024!"),
     ("my PIN is {} but the till refuses it", "4821"),
     ("card {} was declined", CARD),
@@ -81,6 +84,11 @@ NOT_SECRETS = [
     "which area has PIN code 560001",
     "boarding pass: Lufthansa",
     "open https://blog.example:8443/@ana",
+    "password=None in psycopg2",
+    "pwd is /var/www/html",
+    "how to pin 2024 calendar",
+    "the password is 100% correct",
+    "will they pass HB1234",
     "which GPIO pin is 17",
 ]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import dspy
 from dspy.lm15 import Request
@@ -69,8 +70,8 @@ class Refusals:
                 self._unwanted |= new
 
 
-def _true_kind(said: str, error: dspy.LMError, request: Request) -> "type[dspy.LMError] | None":
-    """Words that a caller wrote do not count: a server may be quoting them."""
+def _true_kind(said: str, error: dspy.LMError, request: Request) -> Any:
+    """The error's class, if DSPy's is wrong. Words that a caller wrote do not count: a server may be quoting them."""
     said = said.lower()
     if isinstance(error, dspy.LMRateLimitError):  # One request may be over the limit for a whole minute.
         return dspy.ContextWindowExceededError if said.startswith("request too large") else None
