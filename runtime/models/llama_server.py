@@ -21,6 +21,8 @@ from rewright.runtime.errors import SetupError
 CONTEXT_TOKENS = 8_192
 # The reply is guessed ahead from the prompt. A step then has four tokens, which is what the CPU kernels take at once.
 TOKENS_TO_MATCH, GUESSED_TOKENS = 2, 3
+# OpenMP's default is 300,000. Threads that have to share a core then spin away each other's turns, for minutes a reply.
+SPINS_BEFORE_SLEEPING = "1000"
 
 _started_in: set[int] = set()
 
@@ -38,6 +40,8 @@ def _skip_destructors_at_exit() -> None:
 
 
 def in_process(path: Path, key: str, prefix_folder: Path | None, guess_ahead: bool) -> Any:
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", SPINS_BEFORE_SLEEPING)
     import xllamacpp
 
     if not _started_in and hasattr(os, "register_at_fork"):

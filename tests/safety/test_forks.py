@@ -159,6 +159,21 @@ def test_an_embedded_model_answers_in_a_child_which_then_ends(model, engine, for
     assert said == [[said[0][0], said[0][0], True]] * 3
 
 
+@pytest.mark.model
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system cannot pin threads")
+def test_an_embedded_model_does_not_hang_when_other_workers_leave_its_threads_one_core(forking, monkeypatch):
+    monkeypatch.setenv("REWRIGHT_THREADS", "2")
+    monkeypatch.delenv("GOMP_SPINCOUNT", raising=False)
+    said = forking("""
+        rewright = Rewright("smollm2-135m", artifact="none").load("expand")
+        rewright.run("expand", order(1))
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), {min(os.sched_getaffinity(0))})
+        say(*(rewright.run("expand", order(number)).meta.completion_tokens > 0 for number in (2, 3, 4)))
+    """)
+    assert said == [[True] * 3]
+
+
 APPLICATION = """
 import asyncio
 from rewright import Rewright
