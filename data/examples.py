@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from rewright.data import public, public_questions, redocred
-from rewright.data.labels import Labels
+from rewright.data.labels import Findable, Labels
 from rewright.data.profiles import with_profile_read
 from rewright.data.sets import set_folder
 from rewright.data.tables import Cells, csv_records, with_cells_parsed
@@ -52,6 +52,10 @@ class Example:
     conversation: str | None = None
     reply: dict[str, Any] | None = None
     """The signature's outputs, as a model should write them. A student is trained on these."""
+    relevant: tuple[str, ...] = ()
+    """The ids of the documents that a query should find."""
+    answer: str | None = None
+    """What the assistant replied, which a query should find among the set's other answers."""
     place: str = field(default="", compare=False)
     """Its file and line."""
 
@@ -66,9 +70,15 @@ class ExampleShape:
     labels_type: type[Labels] | None = None
 
     @property
+    def is_searched(self) -> bool:
+        """Whether its result can be scored by what it finds."""
+        return self.expected_field == "rewritten"
+
+    @property
     def fields(self) -> dict[str, Any]:
         """Each field's type."""
         known = self.request_type.model_fields | (self.labels_type.model_fields if self.labels_type else {})
+        known = known | (Findable.model_fields if self.is_searched else {})
         return {self.expected_field: str, "slices": list[str]} | {name: one.annotation for name, one in known.items()}
 
 
@@ -140,9 +150,10 @@ def _public(records: Iterator[public.Record], path: Path) -> list[tuple[str, Any
 
 def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) -> None:
     """A near miss of a real field is an error, since it would change the scores. Any other is the user's own note."""
-    fields = [name for name in shape.fields if name not in NOTES]
+    notes = {*NOTES, "reply", *(Findable.model_fields if shape.is_searched else ())}
+    fields = [name for name in shape.fields if name not in notes]
     first_place = {name: place for place, record in reversed(records) for name in record}
-    for name in sorted(first_place.keys() - {*fields, *NOTES, "reply"}):
+    for name in sorted(first_place.keys() - {*fields, *notes}):
         if meant := get_close_matches(name.lower(), fields, n=1, cutoff=0.8):
             raise DataError(f"{first_place[name]}: unknown field {name!r}; is it {meant[0]!r}?")
         absent = [field for field in fields if field in name.lower() and field not in first_place]
@@ -163,6 +174,7 @@ def _example(
             del asked["thinking"]  # A result has a field of this name too, and a chain in it is a label.
         request = shape.request_type.model_validate(with_profile_read(asked, folder))
         labels = shape.labels_type.model_validate(record) if shape.labels_type else None
+        findable = Findable.model_validate(record if shape.is_searched else {})
     except DataError as error:
         raise DataError(f"{place}: {error}") from None
     except ValidationError as error:
@@ -170,18 +182,24 @@ def _example(
     expected, split, peer = record.get(shape.expected_field), record.get("split"), record.get("peer")
     if need_labels and labels and not labels.model_fields_set:
         raise DataError(f"{place}: it has no label; give one of {', '.join(type(labels).model_fields)}")
-    if not labels and (need_labels or expected) and not (isinstance(expected, str) and expected.strip()):
+    if (
+        not labels
+        and ((need_labels and not findable.relevant) or expected)
+        and not (isinstance(expected, str) and expected.strip())
+    ):
         raise DataError(f"{place}: {shape.expected_field}: the expected text is missing")
     return Example(
         id=str(record.get("id", number)),
         request=request,
-        expected=expected,
+        expected=None if findable.relevant and not expected else expected,
         split=str(split).strip().lower() if split else None,
         peer=peer if isinstance(peer, str) else None,
         labels=labels,
         slices=tuple(re.findall(r"\w[\w -]*", str(record.get("slices") or ""))),
         conversation=str(record["conversation"]) if record.get("conversation") is not None else None,
         reply=None if need_labels else _reply(place, record.get("reply")),
+        relevant=tuple(findable.relevant),
+        answer=findable.answer,
         place=place,
     )
 

@@ -24,6 +24,16 @@ class ExpandLabels(Labels):
     rewritten: Text | None = None
 
 
+def _ids(value: Any) -> Any:
+    given = [] if value in (None, "") else value if isinstance(value, list) else [value]
+    return [str(one) if type(one) is int else one for one in given]
+
+
+class Findable(Labels):
+    relevant: Annotated[list[Text], BeforeValidator(_ids)] = []
+    answer: Annotated[Text | None, BeforeValidator(lambda given: given if isinstance(given, str) else None)] = None
+
+
 class SearchLabels(Labels):
     query: Text | None = None
     entities: Texts = []

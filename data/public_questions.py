@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rewright.data.public import Reader, Record, file_text
+from rewright.data.public import Reader, Record, file_text, mtrag_turn
 
 DL_TYPO_FILES = ("query.typo.tsv", "query.tsv")
 
@@ -46,16 +46,9 @@ def _spider(items: list[Any], path: Path) -> Iterator[Record]:
         }
 
 
-def mtrag_un_turn(item: Any) -> tuple[str, list[Record]]:
-    """The last question, and the history before it."""
-    *earlier, last = item["input"]
-    roles = {"user": "user", "agent": "assistant"}
-    return last["text"], [{"role": roles[turn["speaker"]], "content": turn["text"]} for turn in earlier]
-
-
 def _mtrag_un(items: list[Any], path: Path) -> Iterator[Record]:
     for item in items:
-        question, history = mtrag_un_turn(item)
+        question, history = mtrag_turn(item)
         yield {
             "id": item["task_id"],
             "query": question,

@@ -11,8 +11,8 @@ answerer = Rewright(sys.argv[1]) if sys.argv[1:] else rewright
 history: list[dict[str, str]] = []
 
 for question in ("What does the Archive plan cost?", "How do I cancel it?"):
-    rewritten = rewright.expand(question, history).rewritten
-    passage = best_passage(rewritten)
+    result = rewright.expand(question, history)
+    rewritten, passage = result.rewritten, "\n".join(map(best_passage, result.queries))
     answer = answerer.answer(question, history, files={"help centre": passage}).answer
     history += [{"role": "user", "content": question}, {"role": "assistant", "content": answer or passage}]
 

@@ -1,11 +1,10 @@
 """Scores for `analyze`. docs/evaluation.md says what each measures."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples import Example
-from rewright.optimize.metric import Metric, Tallies, Tally, ratios
+from rewright.optimize.metric import Metric, Tallies, Tally, area_under_curve, ratios
 from rewright.optimize.phrases import has
 from rewright.optimize.rewrite_scores import token_f1
 
@@ -45,7 +44,7 @@ def score_analyses(examples: Sequence[Example], results: Sequence[dict[str, Any]
     if not any(getattr(example.labels, "needs_clarification", None) for example in examples):
         scores["clarification_f1"] = None
     confidences = [result["confidence"] for result in results]
-    return scores | {"confidence_auc": _ranking(confidences, list(map(is_right, examples, results)))}
+    return scores | {"confidence_auc": area_under_curve(confidences, list(map(is_right, examples, results)))}
 
 
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
@@ -67,14 +66,6 @@ def _quality(example: Example, result: dict[str, Any]) -> float:
     if labels.processed_query and not has_phrases:
         return is_right(example, result) * token_f1(result.get("processed_query") or "", labels.processed_query)
     return is_right(example, result)
-
-
-def _ranking(confidences: list[float], right: list[bool]) -> float | None:
-    """The chance that a right result has more confidence than a wrong one. A tie counts as half."""
-    of_wrong = sorted(value for value, passed in zip(confidences, right, strict=True) if not passed)
-    of_right = [value for value, passed in zip(confidences, right, strict=True) if passed]
-    wins = sum(bisect_left(of_wrong, value) + bisect_right(of_wrong, value) for value in of_right) / 2
-    return wins / (len(of_right) * len(of_wrong)) if of_right and of_wrong else None
 
 
 ANALYZE = Metric(_tallies, _quality, faults=("clear_asked_back",))

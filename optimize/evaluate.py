@@ -16,6 +16,7 @@ from rewright.data.sets import SPLITS, split_files
 from rewright.data.sources import Source, load_examples
 from rewright.data.splits import split_examples
 from rewright.data.text import DataError
+from rewright.optimize.evaluation.retrieval import Retrieval
 from rewright.optimize.evaluation.scores import scored
 from rewright.optimize.journal import Journal
 from rewright.optimize.metric import Fields
@@ -102,8 +103,14 @@ def results_of(
     return results
 
 
-def report_on(task: Task, examples: Sequence[Example], results: list[Fields], pipeline: Pipeline | None) -> Fields:
-    """Without a pipeline, the results are another system's."""
+def report_on(
+    task: Task,
+    examples: Sequence[Example],
+    results: list[Fields],
+    pipeline: Pipeline | None,
+    retrieval: Retrieval | None = None,
+) -> Fields:
+    """Without a pipeline, the results are another system's. With `retrieval`, they hold its findings."""
     metas = [result["meta"] for result in results]
     standalone = [
         str(dict(example.request)[task.text_field]).strip() == str(example.expected).strip() for example in examples
@@ -111,9 +118,12 @@ def report_on(task: Task, examples: Sequence[Example], results: list[Fields], pi
     skipped = [meta["status"] == "unchanged" and not meta["model_calls"] for meta in metas]
     latencies = [meta["latency_ms"] for meta in metas if meta["model_calls"]]
     main = scored(task, examples, results)
-    beside = _beside(task, examples, results).items()
+    beside = _beside(task, examples, results)
+    if retrieval:
+        beside |= _beside_in_retrieval(examples, retrieval)
+        beside = {name: retrieval.with_findings(examples, outputs) for name, outputs in beside.items()}
     systems = {"rewright" if pipeline else "outputs": main}
-    systems |= {name: scored(task, examples, outputs, by_slice=False) for name, outputs in beside}
+    systems |= {name: scored(task, examples, outputs, by_slice=False) for name, outputs in beside.items()}
     return {
         "task": task.name,
         "model": pipeline.model.name if pipeline else metas[0]["model"],
@@ -144,5 +154,14 @@ def _beside(task: Task, examples: Sequence[Example], results: list[Fields]) -> d
     systems["no_rewrite"] = [program.own_words(one.request, "disabled", "").toDict() for one in examples]
     if all(example.peer is not None for example in examples):
         pairs = zip(systems["no_rewrite"], examples, strict=True)
-        systems["recorded_peer"] = [plain | {task.output_field: example.peer} for plain, example in pairs]
+        systems["recorded_peer"] = [
+            plain | {"queries": None} | {task.output_field: example.peer} for plain, example in pairs
+        ]
+    return systems
+
+
+def _beside_in_retrieval(examples: Sequence[Example], retrieval: Retrieval) -> dict[str, list[Fields]]:
+    systems = {"telling_terms": [{"rewritten": retrieval.with_telling_terms(example)} for example in examples]}
+    if all(example.expected for example in examples):
+        systems["the_label"] = [{"rewritten": example.expected} for example in examples]
     return systems

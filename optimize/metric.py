@@ -1,5 +1,6 @@
 """How one result is judged. Optimizers, intervals and the gate all read a task's `Metric`."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -67,3 +68,11 @@ def pooled(tallies: Iterable[Tally]) -> float:
     """One example's share of all that it could win. With nothing to win, it lost nothing."""
     found = ratio(tallies)
     return 1.0 if found is None else found
+
+
+def area_under_curve(confidences: list[float], right: list[bool]) -> float | None:
+    """The chance that a right result has more confidence than a wrong one. A tie counts as half."""
+    of_wrong = sorted(value for value, passed in zip(confidences, right, strict=True) if not passed)
+    of_right = [value for value, passed in zip(confidences, right, strict=True) if passed]
+    wins = sum(bisect_left(of_wrong, value) + bisect_right(of_wrong, value) for value in of_right) / 2
+    return wins / (len(of_right) * len(of_wrong)) if of_right and of_wrong else None

@@ -9,7 +9,8 @@ from typing import Any
 from sacrebleu.metrics import BLEU
 
 from rewright.data.examples import Example
-from rewright.optimize.metric import Metric, Tallies, Tally, pooled, ratios
+from rewright.data.text import DataError
+from rewright.optimize.metric import Metric, Tallies, Tally, area_under_curve, pooled, ratios
 
 # The scores have a list of their own, so that a change to the product's glossary cannot move them.
 STOP_WORDS = frozenset(
@@ -58,18 +59,39 @@ def score_rewrites(
 
 
 def score_expansions(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    questions = [dict(example.request)["question"] for example in examples]
-    rewrites = [result["rewritten"] for result in results]
-    return score_rewrites(questions, rewrites, [example.expected for example in examples])
+    pairs = [(example, result) for example, result in zip(examples, results, strict=True) if example.expected]
+    scores: dict[str, float | None] = {}
+    if pairs:
+        questions = [dict(example.request)["question"] for example, _ in pairs]
+        rewrites, references = [result["rewritten"] for _, result in pairs], [one.expected for one, _ in pairs]
+        scores = score_rewrites(questions, rewrites, references)
+        rated = [(one, result) for one, result in pairs if result.get("confidence")]
+        rights = [is_right(dict(one.request)["question"], result["rewritten"], one.expected) for one, result in rated]
+        scores["confidence_auc"] = area_under_curve([result["confidence"] for _, result in rated], rights)
+    return scores | ratios(map(_found, results))
+
+
+def is_right(question: str, rewrite: str, reference: str) -> bool:
+    """Whether it restores at least half of the right words, by F1, or adds none where none is wanted."""
+    won, possible = rewrite_tallies(question, rewrite, reference)["restored_word_f1"]
+    return 2 * won >= possible
+
+
+def _found(result: dict[str, Any]) -> Tallies:
+    return {name: Tally(score or 0, score is not None) for name, score in result.get("found", {}).items()}
 
 
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
-    return rewrite_tallies(dict(example.request)["question"], result["rewritten"], example.expected)
+    tallies = rewrite_tallies(dict(example.request)["question"], result["rewritten"], example.expected or "")
+    return (tallies if example.expected else dict.fromkeys(tallies, Tally(0, 0))) | _found(result)
 
 
 def _quality(example: Example, result: dict[str, Any]) -> float:
     tallies = _tallies(example, result)
-    return pooled([tallies["standalone_left_alone"], tallies["restored_word_f1"]])
+    names = ("standalone_left_alone", "restored_word_f1") if example.expected else ("queries_ndcg",)
+    if not tallies.keys() >= set(names):
+        raise DataError(f"{example.place}: it has only `relevant` ids; give `evaluate` their documents with --corpus")
+    return pooled(tallies[name] for name in names)
 
 
 EXPAND = Metric(_tallies, _quality)

@@ -44,6 +44,9 @@ class TaskProgram(dspy.Module):
         reason = self.reason_to_skip(request)
         return self.own_words(request, "unchanged", reason) if reason else None
 
+    def warm_up(self) -> None:
+        """Load what the program itself needs, beside the model."""
+
     def engine_options(self, request: Any) -> dict[str, Any]:
         """What an embedded model is held to throughout the request."""
         return {}
@@ -73,19 +76,23 @@ class Program(TaskProgram):
 
     def forward(self, **fields: Any) -> dspy.Prediction:
         screen = self.screen(request := self.request_type(**fields))
-        if (outcome := self.without_model(screen.request)) is None:
+        if (outcome := self.without_model(read := self.read(screen.request))) is None:
             with dspy.context(adapter=adapter()):
-                reply = self.predict(**self.model_inputs(screen.request))
-                outcome = self.review(screen.request, screen.reply(reply))
+                reply = self.predict(**self.model_inputs(read))
+                outcome = self.review(read, screen.reply(reply))
         return self.after_screening(request, screen.request, outcome) if screen.has_found_any else outcome
 
     async def aforward(self, **fields: Any) -> dspy.Prediction:
         screen = self.screen(request := self.request_type(**fields))
-        if (outcome := self.without_model(screen.request)) is None:
+        if (outcome := self.without_model(read := self.read(screen.request))) is None:
             with dspy.context(adapter=adapter()):
-                reply = await self.predict.acall(**self.model_inputs(screen.request))
-                outcome = self.review(screen.request, screen.reply(reply))
+                reply = await self.predict.acall(**self.model_inputs(read))
+                outcome = self.review(read, screen.reply(reply))
         return self.after_screening(request, screen.request, outcome) if screen.has_found_any else outcome
+
+    def read(self, request: Any) -> Any:
+        """What the steps of one call are given in place of the request, if they share costly work."""
+        return request
 
     def screen(self, request: Any) -> Screen[Any]:
         return Screen(request, self.secret_free_fields)
@@ -97,6 +104,10 @@ class Program(TaskProgram):
     def engine_options(self, request: Any) -> dict[str, Any]:
         """What an embedded model is held to. A task may add a `grammar` and `banned` words."""
         return {"max_tokens": self.reply_tokens(request)} | ({"logprobs": True} if self.needs_logprobs else {})
+
+    def training_inputs(self, request: Any, reply: dict[str, Any]) -> dict[str, Any]:
+        """The inputs from which a model is to learn `reply`."""
+        return self.model_inputs(request)
 
     @abstractmethod
     def model_inputs(self, request: Any) -> dict[str, Any]:

@@ -2,17 +2,22 @@
 
 from rewright.programs import glossary
 from rewright.programs.checks import is_question
+from rewright.programs.lexicons import ENGLISH, LEXICONS
 from rewright.programs.words import words
 
 
 def is_pleasantry(text: str) -> bool:
     """Whether a message is only a greeting or thanks, or has no words at all."""
     keys = [word.key for word in words(text)]
-    said = set(keys)
-    if not said or "".join(keys) in glossary.GREETING_PHRASES:
+    said, run_together = set(keys), "".join(keys)
+    if not said or run_together in glossary.GREETING_PHRASES:
         return True
-    known = glossary.THANKS_AND_GREETINGS | glossary.COURTESIES
-    return bool(said & glossary.THANKS_AND_GREETINGS) and said <= known and not is_question(text)
+    in_any_language = ENGLISH.greetings | ENGLISH.courtesies
+    return not is_question(text) and any(
+        run_together in one.greetings
+        or (said & one.greetings and said <= one.greetings | one.courtesies | in_any_language)
+        for one in LEXICONS
+    )
 
 
 def reason_to_leave_alone(text: str) -> str | None:

@@ -1,7 +1,4 @@
-"""Closed classes of words. English is covered fully; the other languages have their commonest members.
-
-A word that is missing here counts as a content word, which makes the checks stricter and never looser.
-"""
+"""Closed classes of English words. `lexicons` has those of other languages."""
 
 
 def word_set(*lines: str) -> frozenset[str]:
@@ -18,22 +15,12 @@ POINTING_WORDS = (
     | word_set(
         "it there here then one ones both either neither same",
         "former latter himself herself itself themselves",
-        "él ella ellos ellas eso esto ese esa este esta esos esas allí ahí allá su sus",
-        "il elle ils elles ça cela ce cet cette ces là son sa ses leur leurs lui",
-        "er sie es ihn ihm ihr ihre ihren ihnen sein seine seinen dort das dies diese dieser dieses davon dafür damit",
-        "он она оно они его её ее их ему ей им него неё нее них нём нем ней ним ними там туда тут здесь тогда",
-        "это этот эта эти этого этой этом тот та те",
-        "նա նրա նրան նրանք նրանց դա դրա այն այդ այս այնտեղ",
-        "他 她 它 们 这 那 其 此 里 儿 个",
     )
 )
 
 ORDINALS = word_set("first second third fourth fifth last other previous 1st 2nd 3rd 4th 5th")
 
-NEGATIONS = word_set(
-    "not no never without except nor none nothing",
-    "nunca sin pas jamais sans nicht kein keine nie ohne не никогда без ոչ չի չէ չեն առանց 不 没",
-)
+NEGATIONS = word_set("not no never without except nor none nothing")
 
 # Words in one group may stand for each other in a rewrite.
 QUESTION_WORD_GROUPS = (
@@ -50,27 +37,21 @@ AUXILIARIES = word_set("am is are was were do does did has have had can could wi
 
 COPULAS = word_set("is are was were")
 
-THANKS_AND_GREETINGS = word_set(
-    "hello hi hey hiya howdy greetings goodnight goodbye bye thanks thank thx ty cheers",
-    "hola gracias adiós buenos buenas bonjour salut merci revoir hallo danke tschüss ciao grazie olá obrigado obrigada",
-    "привет здравствуйте спасибо благодарю բարև շնորհակալություն շնորհակալ մերսի ցտեսություն 谢",
-)
+THANKS_AND_GREETINGS = word_set("hello hi hey hiya howdy greetings goodnight goodbye bye thanks thank thx ty cheers")
 # Whole messages, with their spaces taken out.
-GREETING_PHRASES = word_set("goodmorning goodafternoon goodevening goodnight 你好 您好 再见 こんにちは ありがとう")
+GREETING_PHRASES = word_set("goodmorning goodafternoon goodevening goodnight")
 
 # What may stand beside a greeting without turning it into a request.
 COURTESIES = word_set(
     "a again all and awesome bunch cool day everyone for good got great help helped helpful helps it lot lovely",
     "morning afternoon evening",
     "many much nice oh ok okay perfect really s so that the there very was worked wow you your",
-    "muchas días tardes noches beaucoup au vielen schön sehr mille большое вам շատ եմ ձեզ 你 您 多",
 )
 
 # Words that carry a follow-up along, and that a standalone question has no need of.
 FILLERS = word_set(
     "yes yeah yep yup sure please ok okay alright ahead go oh ah um hmm well wow great cool nice good fine sounds",
     "interesting thanks thank actually instead again also too now mean meant sorry wait anyway",
-    "sí vale favor oui ja bitte да давай давайте пожалуйста այո խնդրում 好 请",
 )
 
 REQUEST_VERBS = word_set("tell give show send list explain describe provide find compare")
@@ -101,12 +82,6 @@ FUNCTION_WORDS = (
         "and or but so if as than because while whether also too",
         "about among around at between by during for from in inside into near of off",
         "on onto out over per since through to toward towards up upon versus vs via with within",
-        "el la los las lo le les un una de del al en y o por para con que se",
-        "du des une et ou à au aux dans pour avec sur l",
-        "der die den dem ein eine einen einem einer und oder von vom im zu zum zur mit für",
-        "а и в во на о об у с со к по из за для про ли же",
-        "իսկ և է են էր մասին",
-        "的 呢 吗 了 在 是",
     )
 )
 
@@ -117,3 +92,9 @@ _UP_TO_NINETEEN = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: value for value, word in enumerate(_UP_TO_NINETEEN.split())}
 NUMBER_WORDS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+
+# Words by which a sentence speaks of the answer just given, and not of the user's own case.
+REACTIONS = word_set(
+    "know knew heard hear idea realise realize realised realized believe see understand sense sounds seems",
+    "thought think wonder wondering curious interested interesting surprised asked ask mean meant",
+)

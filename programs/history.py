@@ -1,6 +1,7 @@
 """The part of a conversation that a model is shown: the newest turns, within a fixed size."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from rewright.signatures.common import Turn
@@ -13,6 +14,9 @@ OLDER_TURN_BYTES = 400
 KNOWN_ANSWERS_BYTES = 1_200
 KNOWN_ANSWER_BYTES = 600
 LABEL_BYTES = 12
+TURNS_WITHIN_REACH = 24
+KNOWN_ANSWERS_WITHIN_REACH = 30
+READ_AT_EACH_END = 5_000
 
 
 class Line(NamedTuple):
@@ -36,6 +40,25 @@ def is_spoken(turn: Turn) -> bool:
 
 def spoken(history: Sequence[Turn]) -> list[Turn]:
     return list(filter(is_spoken, history))
+
+
+def within_reach(history: Sequence[Turn]) -> list[Turn]:
+    """The turns that any task may draw on: those of `window`, and at least a fixed number."""
+    count = max(TURNS_WITHIN_REACH, len(window(history)))
+    return list(islice(filter(is_spoken, reversed(history)), count))[::-1]
+
+
+def known_within_reach(known_answers: Sequence[str]) -> list[str]:
+    count = max(KNOWN_ANSWERS_WITHIN_REACH, len(window([], known_answers)))
+    return [fact for fact in known_answers if fact.strip()][-count:]
+
+
+def ends_of(text: str) -> str:
+    """No task draws on more of one text than its start and its end."""
+    if len(text) > 2 * READ_AT_EACH_END:
+        text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+    is_long = len(text) > 2 * READ_AT_EACH_END + 1
+    return f"{text[:READ_AT_EACH_END]}\n{text[-READ_AT_EACH_END:]}" if is_long else text
 
 
 def newest_that_fit(history: Sequence[Turn], room: int) -> list[Turn]:

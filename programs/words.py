@@ -3,15 +3,15 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import regex
 
-from rewright.programs.glossary import FUNCTION_WORDS
+from rewright.programs.lexicons import Lexicon, lexicon_of
 
 # Scripts that are written without spaces are compared character by character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|\d+(?:[.,]\d+)+|[\w--[{_UNSPACED}]]+(?:[+#]+(?!\w))?")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"(?V1)[{UNSPACED}]|\d+(?:[.,]\d+)+|[\w--[{UNSPACED}]]+(?:[+#]+(?!\w))?")
 _CONTRACTED_NOT = regex.compile(
     r"(?i)\b(?:(do|does|did|is|are|was|were|has|have|had|would|could|should|must|need)n['’]?t|(can)['’]?t|(can)not"
     r"|(wo)n['’]t)\b"
@@ -28,6 +28,7 @@ class Word:
     text: str
     key: str
     opens_sentence: bool
+    lexicon: Lexicon = field(compare=False, repr=False)
 
     @property
     def is_number(self) -> bool:
@@ -42,7 +43,11 @@ class Word:
 
     @property
     def is_content(self) -> bool:
-        return self.key not in FUNCTION_WORDS or self.is_name
+        return self.key not in self.lexicon.function_words or self.is_name
+
+    @property
+    def is_negation(self) -> bool:
+        return self.key in self.lexicon.negations
 
 
 def words(text: str) -> list[Word]:
@@ -53,10 +58,13 @@ def words(text: str) -> list[Word]:
         text = text.lower()  # Capitals mark nothing in a text that has only capitals.
     in_title_case = text.istitle()
     found, end = [], 0
-    for match in _WORD.finditer(text):
+    matches = list(_WORD.finditer(text))
+    lexicon = lexicon_of(match[0].casefold() for match in matches)
+    for match in matches:
         opens_sentence = end == 0 or _SENTENCE_BREAK.search(text, end, match.start()) is not None
         key = match[0].casefold()
-        found.append(Word(key if in_title_case and key in FUNCTION_WORDS else match[0], key, opens_sentence))
+        is_small = in_title_case and key in lexicon.function_words
+        found.append(Word(key if is_small else match[0], key, opens_sentence, lexicon))
         end = match.end()
     return found
 

@@ -191,17 +191,19 @@ class Rewright:
         history: Messages | None = None,
         *,
         known_answers: Sequence[str] | None = None,
+        domain: str | Path | Mapping[str, Any] | DomainProfile | None = None,
         today: date | str | None = None,
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
     ) -> ExpandResult:
-        """Make a follow-up question standalone. Search with `rewritten`, and keep `original` for the answer.
+        """Make a follow-up question standalone. Search with `queries`, and keep `original` for the answer.
 
         Raises:
             ValidationError: If a field is invalid or unknown. A model's failure is never raised: see `meta.status`.
         """
-        request = {"question": question, "history": history, "known_answers": known_answers, "today": today}
+        request = {"question": question, "history": history, "known_answers": known_answers}
+        request |= {"domain": domain, "today": today}
         return cast(ExpandResult, self.run("expand", request | _ids(user_id, session_id) | unknown))
 
     async def aexpand(
@@ -210,13 +212,15 @@ class Rewright:
         history: Messages | None = None,
         *,
         known_answers: Sequence[str] | None = None,
+        domain: str | Path | Mapping[str, Any] | DomainProfile | None = None,
         today: date | str | None = None,
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
     ) -> ExpandResult:
         """The async twin of `expand`."""
-        request = {"question": question, "history": history, "known_answers": known_answers, "today": today}
+        request = {"question": question, "history": history, "known_answers": known_answers}
+        request |= {"domain": domain, "today": today}
         return cast(ExpandResult, await self.arun("expand", request | _ids(user_id, session_id) | unknown))
 
     def search(

@@ -7,13 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from rewright.api import Rewright
+from rewright.data.corpus import read_corpus
 from rewright.data.examples import Example
 from rewright.data.sources import Source
 from rewright.data.splits import fingerprint, sampled
 from rewright.data.text import DataError
-from rewright.optimize.evaluate import all_examples, in_split, report_on, results_of, sources_of_examples, withheld
+from rewright.optimize.evaluate import (
+    all_examples,
+    example_shape,
+    in_split,
+    report_on,
+    results_of,
+    sources_of_examples,
+    withheld,
+)
 from rewright.optimize.evaluation import gate
 from rewright.optimize.evaluation.outputs import saved_results
+from rewright.optimize.evaluation.retrieval import Retrieval
 from rewright.optimize.evaluation.scores import comparison, scored
 from rewright.optimize.metric import Fields
 from rewright.optimize.tracking import Run, tracked
@@ -79,6 +89,8 @@ def evaluate_task(
     without: str | None = None,
     thinking: str | None = None,
     results: str | Path | None = None,
+    corpus: str | Path | None = None,
+    dense: bool = False,
     track: bool = False,
     trace: bool = False,
 ) -> Evaluation:
@@ -94,6 +106,8 @@ def evaluate_task(
         without: A request's field to withhold.
         thinking: "auto", "always" or "never", for every example of a reasoning task.
         results: A file that keeps each result as it comes, to resume from.
+        corpus: For `expand`, a file of documents on which each query is scored by what BM25 finds.
+        dense: Score with a dense retriever too.
         track: Record a run in MLflow. `trace` does so too, and adds a trace of each request.
     """
     row, selection = task_named(task), gate.Selection(split=split, sample=sample, limit=limit)
@@ -106,6 +120,7 @@ def evaluate_task(
     if stored and baseline:
         gate.require_same_examples(stored, Path(baseline), examples)
     asked = _as_asked(row, examples, without, thinking)
+    retrieval = _retrieval(row, corpus, examples, dense)
     systems = [system or Rewright(cache=False), *([against] if against else [])]
     saved = [
         None if isinstance(one, Rewright) else saved_results(row, Path(one), examples, whole_set) for one in systems
@@ -119,7 +134,9 @@ def evaluate_task(
             results_of(pipeline, asked, journal, traces, sources) if pipeline else found or []
             for pipeline, found in zip(pipelines, saved, strict=True)
         )
-        report = report_on(row, examples, ours, pipelines[0])
+        if retrieval:
+            ours, *theirs = (retrieval.with_findings(examples, found) for found in (ours, *theirs))
+        report = report_on(row, examples, ours, pipelines[0], retrieval)
         if theirs:
             other = pipelines[1]
             name = (
@@ -132,6 +149,18 @@ def evaluate_task(
             _log(run, report, selection, examples)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path, sources)
+
+
+def _retrieval(task: Task, corpus: str | Path | None, examples: list[Example], dense: bool) -> Retrieval | None:
+    if corpus is None:
+        if dense:
+            raise DataError("--dense goes with --corpus")
+        if example_shape(task).is_searched and (bare := [one for one in examples if not one.expected]):
+            raise DataError(f"{bare[0].place}: it has only `relevant` ids, so give their documents with --corpus")
+        return None
+    if not example_shape(task).is_searched:
+        raise DataError(f"{task.name} takes no --corpus")
+    return Retrieval(read_corpus(Path(corpus)), examples, dense=dense)
 
 
 def _as_asked(task: Task, examples: list[Example], without: str | None, thinking: str | None) -> list[Example]:

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from rewright.programs.history import newest_that_fit, spoken, window
+from rewright.programs.history import newest_that_fit, spoken, within_reach
 from rewright.runtime import settings
 from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, SetupError, StoreError
@@ -136,7 +136,7 @@ def as_kept(task: Task, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A request that gives the same prompt on any later day, without the turns that no model is shown."""
     request: Any = task.program_type().request_type.model_validate(fields)
     if "history" in task.further_inputs:
-        request.history = spoken(request.history)[-len(window(request.history)) :]
+        request.history = within_reach(request.history)
     if "today" in task.further_inputs:
         request.today = request.today or date.today()
     kept: dict[str, Any] = request.model_dump(mode="json", exclude_defaults=True)

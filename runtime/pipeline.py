@@ -75,6 +75,8 @@ class Pipeline:
     def warm_up(self, *, with_standby: bool = True) -> None:
         """Load the models. An embedded one also reads this task's instructions and demos."""
         self.require_cover()
+        if not self.disabled:
+            self.program.warm_up()
         models = (self.model, self.present_standby() if with_standby else None, self.backup)
         for model in filter(None, () if self.disabled else models):
             self._prepare(model)

@@ -50,7 +50,7 @@ _TASKS = (
         metric="rewright.optimize.rewrite_scores:EXPAND",
         text_field="question",
         output_field="rewritten",
-        further_inputs=("history", "known_answers", "today"),
+        further_inputs=("history", "known_answers", "domain", "today"),
     ),
     Task(
         name="search",

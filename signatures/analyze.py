@@ -1,35 +1,16 @@
 """`analyze`: a raw question to a data assistant in; a clean, classified question or options out."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import dspy
-from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
+from pydantic import BaseModel, Field
 
 from rewright.signatures.common import History, Question, Request, Result, Today
-from rewright.signatures.domain import SHIPPED_DOMAINS, DomainProfile
+from rewright.signatures.domain import Domain
 
 Category = Literal["AGGREGATE", "DETAIL"]
 Intent = Literal["list", "aggregate", "compare", "calculate", "search", "export"]
 Complexity = Literal["simple", "medium", "complex"]
-
-
-def _name_or_profile(domain: Any) -> str | DomainProfile:
-    """A request never names a file. The doors that take one read it, and pass the profile."""
-    if domain is None:
-        return "general"
-    if isinstance(domain, Mapping | DomainProfile):
-        return DomainProfile.model_validate(domain)
-    if not isinstance(domain, str) or domain.strip().lower() not in SHIPPED_DOMAINS:
-        raise ValueError(f"must be {', '.join(SHIPPED_DOMAINS)} or a domain profile")
-    return domain.strip().lower()
-
-
-Domain = Annotated[
-    str | DomainProfile,
-    PlainValidator(_name_or_profile, json_schema_input_type=str | DomainProfile),
-    PlainSerializer(lambda domain: domain, return_type=str | DomainProfile),
-]
 
 
 class AnalyzeRequest(Request):

@@ -1,8 +1,9 @@
-"""A domain profile: what `analyze` should know about one subject's words and defaults."""
+"""A domain profile: what `analyze` and `expand` should know about one subject's words and defaults."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator, model_validator
 
 from rewright.signatures.common import Items, Name, Text
 from rewright.signatures.limits import MOST_DEFAULT_FILTERS, MOST_ENTRIES, MOST_NAME_CHARACTERS
@@ -56,3 +57,21 @@ class DomainProfile(BaseModel):
     )
 
     _few_unknown = model_validator(mode="before")(refuse_many_unknown)
+
+
+def _name_or_profile(domain: Any) -> str | DomainProfile:
+    """A request never names a file. The doors that take one read it, and pass the profile."""
+    if domain is None:
+        return "general"
+    if isinstance(domain, Mapping | DomainProfile):
+        return DomainProfile.model_validate(domain)
+    if not isinstance(domain, str) or domain.strip().lower() not in SHIPPED_DOMAINS:
+        raise ValueError(f"must be {', '.join(SHIPPED_DOMAINS)} or a domain profile")
+    return domain.strip().lower()
+
+
+Domain = Annotated[
+    str | DomainProfile,
+    PlainValidator(_name_or_profile, json_schema_input_type=str | DomainProfile),
+    PlainSerializer(lambda domain: domain, return_type=str | DomainProfile),
+]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rewright.data.examples import Example
-from rewright.data.public import file_text
-from rewright.data.public_questions import mtrag_un_turn
+from rewright.data.public import file_text, mtrag_turn
 from rewright.data.text import json_records
 from rewright.optimize.metric import Tallies, Tally
 from rewright.signatures.expand import ExpandRequest
@@ -26,7 +25,7 @@ def mtrag_un(path: Path) -> Collection:
     passages, examples = dict[str, str](), []
     for _, item in json_records(file_text(path), str(path)):
         if found := {passage["document_id"]: passage["text"] for passage in item["contexts"]}:
-            question, history = mtrag_un_turn(item)
+            question, history = mtrag_turn(item)
             request = ExpandRequest.model_validate({"question": question, "history": history})
             examples.append(
                 Example(item["task_id"], request, sorted(found), "test", None, conversation=item["conversation_id"])

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -34,7 +35,8 @@ Lesson = dict[str, Any]
 
 
 def shipped_files(task: Task) -> list[Path]:
-    return [*split_files(task.name, "train"), *sorted((set_folder(task.name) / "lessons").glob("*.jsonl"))]
+    further = (sorted((set_folder(task.name) / folder).glob("*.jsonl")) for folder in ("lessons", "chats"))
+    return [*split_files(task.name, "train"), *chain.from_iterable(further)]
 
 
 def training_examples(task: Task, path: Path) -> list[Example]:
@@ -66,7 +68,12 @@ def lessons_for(
         for lesson in (first, *(_lesson(program, one) for one in further)):
             if lesson and lesson["prompt"] not in seen:
                 seen.add(lesson["prompt"])
-                yield {"source": f"{task.name}/{source}", "held_out": held_out, **lesson}
+                yield {
+                    "source": f"{task.name}/{source}",
+                    "held_out": held_out,
+                    "variant": lesson is not first,
+                    **lesson,
+                }
 
 
 def _cases(name: str, examples: Sequence[Example], teacher: Teacher | None) -> Iterator[Case]:
@@ -94,9 +101,9 @@ def _lesson(program: Program, case: Case) -> Lesson | None:
         return None
     # Programs word a request by what the current model can read.
     with dspy.context(lm=SimpleNamespace(engine=StudentEngine)):
-        if program.without_model(request) is not None:
+        if program.without_model(request := program.read(request)) is not None:
             return None
-        inputs, reply = program.model_inputs(request), dict(case.reply)
+        inputs, reply = program.training_inputs(request, case.reply), dict(case.reply)
         outcome = reviewed(program, request, reply)
     if outcome.status == "fallback":
         return None

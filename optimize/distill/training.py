@@ -34,6 +34,7 @@ class _Pair(NamedTuple):
     prompt: list[int]
     reply: list[int]
     source: str
+    is_first_choice: bool
 
 
 def train(
@@ -45,7 +46,9 @@ def train(
     """
     studied, held_out = _read(lessons, Tokens(base / "tokenizer.json"))
     order = random.Random(recipe.seed)
-    studied = sorted(studied, key=lambda pair: order.random() * len(pair.prompt))[: recipe.lessons]
+    studied = sorted(studied, key=lambda pair: (not pair.is_first_choice, order.random() * len(pair.prompt)))[
+        : recipe.lessons
+    ]
     steps = [batch for _ in range(recipe.epochs) for batch in _batches(studied, recipe.batch_tokens, order)]
     torch.manual_seed(recipe.seed)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It would plan anew for each batch's shape.
@@ -94,7 +97,7 @@ def _read(lessons: Path, tokens: Tokens) -> tuple[list[_Pair], list[_Pair]]:
         prompt, reply = (
             [tokens.ids[one] for one in tokens.pieces(lesson[side], stand_ins)] for side in _Pair._fields[:2]
         )
-        pairs[lesson["held_out"]].append(_Pair(prompt, reply, lesson["source"]))
+        pairs[lesson["held_out"]].append(_Pair(prompt, reply, lesson["source"], not lesson.get("variant")))
     return pairs
 
 

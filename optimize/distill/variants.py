@@ -24,6 +24,7 @@ Change = Callable[[Case, Case, Random], Case | None]
 
 _NAME = regex.compile(r"(?<=\w[ ,] ?)\p{Lu}\p{Ll}{3,}\b")
 _ODD_LETTERS = "łøñíõšžćęğıåāšř"
+_SYMBOLS = ("*", "**", "--", "=", "==", "===", "!=", "<", "<=", ">=", ">>", "&&", "||", "+=", "::", "//", "~", "__")
 _ODD_NAMES = ("Արամ", "Лариса", "小林", "Δήμητρα", "سارة")
 
 
@@ -53,6 +54,26 @@ def _unknown_name(case: Case, other: Case, chance: Random) -> Case | None:
     new = chance.choice([new, *[new[:place] + chance.choice(_ODD_LETTERS) + new[place:]] * 3]).title()
     new = chance.choice(_ODD_NAMES) if chance.random() < 0.15 else new
     return Case(*(_texts_changed(side, lambda text: regex.sub(rf"\b{name}\b", new, text)) for side in case))
+
+
+def _with_code(case: Case, other: Case, chance: Random) -> Case | None:
+    """Symbols in a question are to be copied, however they run together."""
+    question, rewritten = case.request["question"], case.reply["rewritten"]
+    shared = [word for word in regex.findall(r"(?<= )[a-z]{4,}\b", question) if rewritten.count(word) == 1]
+    if rewritten == question or not shared or (word := shared[-1]) in str(case.request["history"]):
+        return None
+    one, another = chance.sample(_SYMBOLS, 2)
+    number = chance.randint(2, 99)
+    code = chance.choice(
+        (
+            f"{one}{word}",
+            f"{word} {one} {number}",
+            f"{one} or {another}",
+            f"{word}{one}{number} {another} x",
+            f"-{number} {word}",
+        )
+    )
+    return case.asking(question=question.replace(word, code)).replying(rewritten=rewritten.replace(word, code))
 
 
 def _already_rewritten(case: Case, other: Case, chance: Random) -> Case:
@@ -129,6 +150,7 @@ def _without_a_profile(case: Case, other: Case, chance: Random) -> Case | None:
 _CHANGES: dict[str, tuple[tuple[Change, float], ...]] = {
     "expand": (
         (_unknown_name, 0.2),
+        (_with_code, 0.15),
         (_already_rewritten, 0.12),
         (_new_topic, 0.1),
         (_after_another_topic, 0.1),

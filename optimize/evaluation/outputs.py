@@ -86,4 +86,4 @@ def _result(task: Task, program: Any, name: str, example: Example, place: str, r
     except ValidationError as error:
         raise DataError(f"{place}: {describe_invalid(error)}") from None
     dumped: Fields = result.model_dump(mode="json")
-    return dumped
+    return dumped | ({"queries": None} if "queries" in fields.keys() - given.keys() - filled.keys() else {})

@@ -7,14 +7,13 @@ import dspy
 import regex
 from pydantic import BaseModel
 
-from rewright.programs.history import spoken, window
+from rewright.programs.history import ends_of, known_within_reach, spoken, within_reach
 from rewright.programs.secrets.forms import AROUND_A_VALUE, secrets_in
 from rewright.signatures.common import Request, Turn
 
 LEFT_OUT = "a key, password or card number was left out"
 NOTHING_ELSE = "the question holds nothing to look up"
 _TOKEN = regex.compile(r"\S+")
-_SEARCHED_AT_EACH_END = 5_000
 _SHORTEST_RECOGNISED = 6
 """A shorter secret, such as a PIN, is taken out only beside its label: elsewhere it may be any number."""
 _UNSEEN = "…"
@@ -32,20 +31,20 @@ class Screen(Generic[Asked]):
         self._spared = _values(text for name, value in request if name not in fields for text in _texts(value))
         self._known = _values(text for value in given.values() for text in _texts(value)) - self._spared
         self.has_found_any = bool(self._known)
-        self.request = request.model_copy(update=self._cleared(given)) if self._known else request
+        self.request = request.model_copy(update=self.cleared(given)) if self._known else request
 
     def reply(self, reply: dspy.Prediction) -> dspy.Prediction:
         """A model may also have a secret from a demo. What it was shown is none, whatever label it now follows."""
         written = {name: one for name, one in reply.items() if name != "logprobs" and isinstance(one, str | list)}
         if unknown := _values(_texts(list(written.values()))) - self._known:
             texts = _texts({name: _within_sight(name, value) for name, value in self.request})
-            shown = "\n".join(map(_ends_of, texts)).lower()
+            shown = "\n".join(map(ends_of, texts)).lower()
             self._spared |= {value for value in unknown if value.lower() in shown}
         for name, value in written.items():
-            reply[name] = self._cleared(value)
+            reply[name] = self.cleared(value)
         return reply
 
-    def _cleared(self, value: Any) -> Any:
+    def cleared(self, value: Any) -> Any:
         if isinstance(value, Turn):
             return (
                 value
@@ -53,11 +52,11 @@ class Screen(Generic[Asked]):
                 else value.model_copy(update={"content": self._without_secrets(value.content)})
             )
         if isinstance(value, BaseModel):
-            return value.model_copy(update=self._cleared(dict(value)))
+            return value.model_copy(update=self.cleared(dict(value)))
         if isinstance(value, dict):
-            return {name: self._cleared(item) for name, item in value.items()}
+            return {name: self.cleared(item) for name, item in value.items()}
         if isinstance(value, list):
-            return [self._cleared(item) for item in value]
+            return [self.cleared(item) for item in value]
         if isinstance(value, int) and str(value) in self._known:
             return None
         return self._without_secrets(value) if isinstance(value, str) else value
@@ -65,7 +64,7 @@ class Screen(Generic[Asked]):
     def _without_secrets(self, text: str) -> str:
         if text.strip() in self._known:
             return ""
-        text = _ends_of(text)
+        text = ends_of(text)
         spans = [(start, end) for start, end in secrets_in(text) if text[start:end] not in self._spared]
         for token in _TOKEN.finditer(text) if self._known else ():
             for value in (token[0], token[0].rstrip(".,;:?"), token[0].strip(AROUND_A_VALUE)):
@@ -90,26 +89,18 @@ def noting_the_gap(outcome: dspy.Prediction) -> dspy.Prediction:
 def _within_sight(field: str, value: Any) -> Any:
     """Searching all of a long history would take longer than the model. Earlier turns keep only their places."""
     if field == "known_answers":
-        return [fact for fact in value if fact.strip()][-len(window([], value)) :]
+        return known_within_reach(value)
     if field != "history":
         return value
     said = spoken(value)
-    unseen = len(said) - len(window(said))
+    unseen = len(said) - len(within_reach(said))
     blank = {role: Turn.model_validate({"role": role, "content": _UNSEEN}) for role in ("user", "assistant")}
     return [*(blank[turn.role] for turn in said[:unseen]), *said[unseen:]]
 
 
-def _ends_of(text: str) -> str:
-    """A model is shown far less than this of any one text, and only its start and its end."""
-    if len(text) > 2 * _SEARCHED_AT_EACH_END:
-        text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-    is_long = len(text) > 2 * _SEARCHED_AT_EACH_END + 1
-    return f"{text[:_SEARCHED_AT_EACH_END]}\n{text[-_SEARCHED_AT_EACH_END:]}" if is_long else text
-
-
 def _values(texts: Iterator[str]) -> set[str]:
     """They are read as one, since a turn may answer the one before it with a password."""
-    text = "\n".join(map(_ends_of, texts))
+    text = "\n".join(map(ends_of, texts))
     return {text[start:end] for start, end in secrets_in(text)}
 
 

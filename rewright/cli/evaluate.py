@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rewright.evaluating import Evaluation, System
 
 SUMMARY = "score a task on labelled examples, compare two systems, or gate on a baseline"
-_PASSED_ON = ("split", "sample", "limit", "without", "thinking", "results", "track", "trace")
+_PASSED_ON = ("split", "sample", "limit", "without", "thinking", "results", "corpus", "dense", "track", "trace")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--report", type=Path, metavar="FILE.html", help="also write it as a page, with plots and diffs"
     )
     add_model_options(parser, has_backup=False)
+    finding = parser.add_argument_group("scoring expand by what its queries find")
+    finding.add_argument("--corpus", type=Path, metavar="FILE", help="documents with an id and a text, for BM25")
+    finding.add_argument("--dense", action="store_true", help="also search them with a dense retriever")
     paired = parser.add_argument_group("paired comparison")
     paired.add_argument("--against", metavar="ARTIFACT", help="another artifact, shipped, or none")
     paired.add_argument("--against-model", metavar="MODEL", help="another model")

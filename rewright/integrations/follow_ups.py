@@ -1,8 +1,8 @@
 """`expand` for a framework's chat, where nothing that a user types may raise."""
 
 import logging
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -16,20 +16,39 @@ logger = logging.getLogger("rewright")
 
 Said = Iterable[tuple[str, str]]
 """Each message's role and text."""
+Found = TypeVar("Found")
 
 
-def standalone(rewright: Rewright, question: str, said: Said) -> str:
+class Standalone(NamedTuple):
+    question: str
+    queries: list[str]
+
+
+def standalone(rewright: Rewright, question: str, said: Said) -> Standalone:
     try:
-        return rewright.expand(question, as_history(said)).rewritten
+        result = rewright.expand(question, as_history(said))
     except ValidationError as error:
         return _as_it_came(question, error)
+    return Standalone(result.rewritten, result.queries)
 
 
-async def astandalone(rewright: Rewright, question: str, said: Said) -> str:
+async def astandalone(rewright: Rewright, question: str, said: Said) -> Standalone:
     try:
-        return (await rewright.aexpand(question, as_history(said))).rewritten
+        result = await rewright.aexpand(question, as_history(said))
     except ValidationError as error:
         return _as_it_came(question, error)
+    return Standalone(result.rewritten, result.queries)
+
+
+def in_turn(lists: Sequence[Sequence[Found]], key: Callable[[Found], Hashable]) -> list[Found]:
+    """Each query's best result, then each one's second, and so on. What two queries found stands once."""
+    if len(lists) == 1:
+        return list(lists[0])
+    merged: dict[Hashable, Found] = {}
+    for rank in range(max(map(len, lists), default=0)):
+        for found in (one[rank] for one in lists if rank < len(one)):
+            merged.setdefault(key(found), found)
+    return list(merged.values())
 
 
 def as_history(said: Said) -> list[Turn]:
@@ -38,8 +57,8 @@ def as_history(said: Said) -> list[Turn]:
     return newest_that_fit(spoken(turns), MAX_REQUEST_BYTES // 2)
 
 
-def _as_it_came(question: Any, error: ValidationError) -> str:
+def _as_it_came(question: Any, error: ValidationError) -> Standalone:
     if not isinstance(question, str):
         raise error
     logger.warning("The question was not rewritten: %s", describe_invalid(error))
-    return question
+    return Standalone(question, [question])

@@ -4,33 +4,55 @@ retriever = create_history_aware_retriever(Rewright(), vector_store.as_retriever
 retriever.invoke({"input": "Where did he study?", "chat_history": messages})
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from rewright.api import Rewright
-from rewright.integrations.follow_ups import as_history, astandalone, standalone
+from rewright.integrations.follow_ups import Standalone, as_history, astandalone, in_turn, standalone
 from rewright.runtime.tasks import task_named
 from rewright.signatures.common import Result
 
 Chat: TypeAlias = str | Mapping[str, Any] | Sequence[Any] | PromptValue
+Picked = TypeVar("Picked")
 
 
 def standalone_question(rewright: Rewright) -> "Runnable[Chat, str]":
-    """From `{"input", "chat_history"}`, `{"messages"}` or a list of messages, to the question to search with."""
+    """From `{"input", "chat_history"}`, `{"messages"}` or a list of messages, to the standalone question."""
+    return _expanding(rewright, lambda found: found.question)
 
-    async def aexpand(chat: Chat) -> str:
-        return await astandalone(rewright, *_question_and_history(chat))
 
-    return RunnableLambda(lambda chat: standalone(rewright, *_question_and_history(chat)), aexpand, "rewright_expand")
+def search_queries(rewright: Rewright) -> "Runnable[Chat, list[str]]":
+    """From the same inputs to what a retriever is given: a text for each thing asked, and none for small talk."""
+    return _expanding(rewright, lambda found: found.queries)
 
 
 def create_history_aware_retriever(rewright: Rewright, retriever: "Runnable[str, Any]") -> "Runnable[Chat, Any]":
     """In place of LangChain's function of this name. The chain's `input` stays as typed, for the answer."""
-    return (standalone_question(rewright) | retriever).with_config(run_name="chat_retriever_chain")
+    chain = search_queries(rewright) | retriever.map() | RunnableLambda(_merged)
+    return chain.with_config(run_name="chat_retriever_chain")
+
+
+def _expanding(rewright: Rewright, pick: Callable[[Standalone], Picked]) -> "Runnable[Chat, Picked]":
+    def expand(chat: Chat) -> Picked:
+        return pick(standalone(rewright, *_question_and_history(chat)))
+
+    async def aexpand(chat: Chat) -> Picked:
+        return pick(await astandalone(rewright, *_question_and_history(chat)))
+
+    return RunnableLambda(expand, aexpand, "rewright_expand")
+
+
+def _merged(lists: list[Any]) -> Any:
+    """A retriever may be any Runnable, and one that gives a text has its texts joined."""
+    if len(lists) == 1:
+        return lists[0]
+    if lists and all(isinstance(one, str) for one in lists):
+        return "\n\n".join(lists)
+    return in_turn(lists, lambda found: getattr(found, "page_content", None) or repr(found))
 
 
 def as_runnable(rewright: Rewright, task: str) -> "Runnable[Mapping[str, Any] | str, Result]":

@@ -17,10 +17,11 @@ from llama_index.core.chat_engine.condense_question import DEFAULT_PROMPT
 from llama_index.core.indices.query.query_transform.base import BaseQueryTransform
 from llama_index.core.llms import LLM, ChatMessage, MockLLM
 from llama_index.core.memory import BaseMemory, Memory
-from llama_index.core.schema import QueryBundle
+from llama_index.core.schema import NodeWithScore, QueryBundle
 
 from rewright.api import Rewright
-from rewright.integrations.follow_ups import astandalone, standalone
+from rewright.integrations.follow_ups import Standalone, astandalone, in_turn, standalone
+from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 
 _ROLES = {"chatbot": "assistant", "model": "assistant"}
 
@@ -42,32 +43,23 @@ class RewrightQueryTransform(BaseQueryTransform):
         typed, history = query_bundle.query_str, metadata.get("chat_history")
         if history is None:
             history = self._memory.get(input=typed) if self._memory else []
-        rewritten = standalone(self._rewright, typed, _said(history))
-        if rewritten == typed:
+        found = standalone(self._rewright, typed, _said(history))
+        if found.question == typed and found.queries in ([], [typed]):
             return query_bundle
-        # An embedding of the words as typed would be searched in place of the rewrite.
-        texts = [rewritten if text == typed else text for text in query_bundle.custom_embedding_strs or ()]
-        return replace(query_bundle, query_str=rewritten, custom_embedding_strs=texts or None, embedding=None)
+        # An embedding of the words as typed would be searched in place of the queries.
+        given = query_bundle.custom_embedding_strs or [typed]
+        texts = [one for text in given for one in (found.queries if text == typed else [text])]
+        return replace(query_bundle, query_str=found.question, custom_embedding_strs=texts or None, embedding=None)
 
 
-class _Condensing:
-    _rewright: Rewright
-
-    def _condense_question(self, chat_history: Sequence[ChatMessage], message: str) -> str:
-        return standalone(self._rewright, message, _said(chat_history))
-
-    async def _acondense_question(self, chat_history: Sequence[ChatMessage], message: str) -> str:
-        return await astandalone(self._rewright, message, _said(chat_history))
-
-
-class RewrightChatEngine(_Condensing, CondenseQuestionChatEngine):
-    """The query engine is asked the standalone question. The memory keeps the words as typed."""
+class RewrightChatEngine(CondenseQuestionChatEngine):
+    """The query engine is asked the standalone question, and embeds the queries. The memory keeps the words as typed."""
 
     def __init__(
         self, rewright: Rewright, query_engine: BaseQueryEngine, memory: BaseMemory | None = None, **options: Any
     ) -> None:
         options.setdefault("callback_manager", Settings.callback_manager)
-        # The base class wants a prompt and a model, which only the two methods replaced above would use.
+        # The base class wants a prompt and a model, which only the two condensing methods would use.
         super().__init__(query_engine, DEFAULT_PROMPT, memory or Memory.from_defaults(), MockLLM(), **options)
         self._rewright = rewright
 
@@ -85,9 +77,18 @@ class RewrightChatEngine(_Condensing, CondenseQuestionChatEngine):
         memory = memory or Memory.from_defaults(chat_history=chat_history or [])
         return cls(rewright or Rewright(), query_engine, memory, **options)
 
+    def _condense_question(self, chat_history: Sequence[ChatMessage], message: str) -> Any:
+        return _bundle(standalone(self._rewright, message, _said(chat_history)))
 
-class RewrightContextChatEngine(_Condensing, CondensePlusContextChatEngine):
-    """It retrieves with the standalone question, and `llm` answers the words as typed."""
+    async def _acondense_question(self, chat_history: Sequence[ChatMessage], message: str) -> Any:
+        return _bundle(await astandalone(self._rewright, message, _said(chat_history)))
+
+    def _get_tool_output_from_response(self, query: Any, response: Any) -> Any:
+        return super()._get_tool_output_from_response(str(query), response)
+
+
+class RewrightContextChatEngine(CondensePlusContextChatEngine):
+    """It retrieves with the queries, and `llm` answers the words as typed."""
 
     def __init__(
         self,
@@ -117,6 +118,30 @@ class RewrightContextChatEngine(_Condensing, CondensePlusContextChatEngine):
         if chat_history and options.get("memory") is None:  # As in LlamaIndex, a memory outranks it.
             engine._memory.set(chat_history)
         return engine
+
+    def _condense_question(self, chat_history: Sequence[ChatMessage], message: str) -> str:
+        """`_get_nodes` is handed this. Small talk is searched too, since without nodes no reply is written."""
+        return "\n".join(standalone(self._rewright, message, _said(chat_history)).queries) or message
+
+    async def _acondense_question(self, chat_history: Sequence[ChatMessage], message: str) -> str:
+        return "\n".join((await astandalone(self._rewright, message, _said(chat_history))).queries) or message
+
+    def _get_nodes(self, message: str) -> list[NodeWithScore]:
+        find = super()._get_nodes
+        return in_turn([find(query) for query in _lines(message)], lambda node: node.node_id)
+
+    async def _aget_nodes(self, message: str) -> list[NodeWithScore]:
+        find = super()._aget_nodes
+        return in_turn([await find(query) for query in _lines(message)], lambda node: node.node_id)
+
+
+def _lines(queries: str) -> list[str]:
+    """A question that was too long to rewrite comes as it was typed."""
+    return [queries] if len(queries) > MAX_QUESTION_CHARACTERS else queries.splitlines() or [queries]
+
+
+def _bundle(found: Standalone) -> QueryBundle:
+    return QueryBundle(found.question, custom_embedding_strs=found.queries or None)
 
 
 def _said(messages: Sequence[Any]) -> list[tuple[str, str]]:

@@ -40,7 +40,11 @@ function analysis(result, request, choose) {
 }
 
 const VIEWS = {
-  expand: (result) => rewrite(result.original, result.rewritten),
+  expand: (result) => [
+    ...rewrite(result.original, result.rewritten),
+    ...list("Search with", result.queries),
+    quiet(`confidence ${result.confidence.toFixed(2)}`),
+  ],
   search: (result) => rewrite(result.original, result.query),
   analyze: analysis,
   plan: (result) => list("Queries", result.queries, "ol"),
