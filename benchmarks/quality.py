@@ -11,13 +11,10 @@ from tqdm import tqdm
 
 from rewright import Rewright
 from rewright.data.splits import sampled
-from rewright.optimize.bench import retrieval
 from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
 from rewright.optimize.evaluate import chosen_examples, results_of
-from rewright.optimize.evaluation.intervals import intervals
 from rewright.optimize.evaluation.scores import comparison, scored
 from rewright.optimize.journal import Journal
-from rewright.optimize.metric import ratios
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 
@@ -37,7 +34,6 @@ PUBLIC_SETS = {
     "CAsT 2020": ("2020_manual_evaluation_topics_v1.0.json", 12),
     "QReCC": ("dev-sampled2k_chatgpt_ICL.jsonl", 8),
 }
-PASSAGES = "mtragun_reference.jsonl"
 F1 = "restored_word_f1"
 
 
@@ -85,32 +81,6 @@ class Benchmarks:
             lead = comparison(task, *zip(*shared, strict=True))["scores"][F1]
             print_row(name, *cells, "" if name == "Compiled" else lead_cell(lead))
 
-    def retrieval(self):
-        collection = retrieval.mtrag_un(self.find(PASSAGES))
-        examples, index = collection.examples, retrieval.Index(collection.passages)
-        questions = [example.request.question for example in examples]
-        earlier = [[turn.content for turn in one.request.history if turn.role == "user"] for one in examples]
-        rewritten = self.results("expand", examples, self.options.retrieval_model, None)
-        queries = {
-            "The question": questions,
-            "All user turns, joined": [
-                " ".join([*turns, last]) for turns, last in zip(earlier, questions, strict=True)
-            ],
-            f"Rewritten by `{self.options.retrieval_model}`": [result["rewritten"] for result in rewritten],
-        }
-        tallies = {name: index.tallies(examples, texts) for name, texts in queries.items()}
-        print(f"{len(examples)} questions, {len(collection.passages)} passages\n")
-        print_header("Query", "Recall@10", "nDCG@10", "nDCG gained")
-        for name, rows in tallies.items():
-            plain, scores, spans = tallies["The question"], ratios(rows), intervals(examples, rows)
-            gain = {
-                "difference": scores["ndcg"] - ratios(plain)["ndcg"],
-                "interval": intervals(examples, rows, plain)["ndcg"],
-            }
-            print_row(
-                name, *(cell(scores[key], spans[key]) for key in scores), "" if rows is plain else lead_cell(gain)
-            )
-
     def sample(self, examples, size):
         return sampled(examples, max(2, round(size * self.options.scale)))
 
@@ -156,12 +126,11 @@ def print_header(*cells):
 
 
 def main():
-    parts = ("compiled", "rewriters", "retrieval")
+    parts = ("compiled", "rewriters")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("public", type=Path, help="a folder that holds the public sets, at any depth")
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--model", default="local")
-    parser.add_argument("--retrieval-model", default="fast")
     parser.add_argument("--scale", type=float, default=1, help="multiply every sample's size by this")
     parser.add_argument("--work", type=Path, default=Path("quality.work"), help="keeps the results, to resume from")
     options = parser.parse_args()

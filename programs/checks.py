@@ -6,7 +6,7 @@ from itertools import takewhile
 from rewright.programs import glossary
 from rewright.programs.history import Line
 from rewright.programs.once import once
-from rewright.programs.words import Vocabulary, Word, plain_form, words
+from rewright.programs.words import Vocabulary, Word, main_script, plain_form, script_of, words
 
 QUESTION_MARKS = "?？؟՞"
 _MOST_WORDS_NAMED = 5
@@ -55,6 +55,18 @@ def is_question(text: str) -> bool:
         return True
     opening = next((word.key for word in words(text) if word.key not in {"and", "but", "so", *glossary.FILLERS}), "")
     return opening in glossary.QUESTION_WORDS or opening in glossary.AUXILIARIES - {"do"}
+
+
+def not_empty(rewrite: Rewrite) -> str | None:
+    return None if rewrite.written else "has no words"
+
+
+def same_script(rewrite: Rewrite) -> str | None:
+    # Names from the context may be in any script, so the question's own need only be present.
+    script = main_script(rewrite.question)
+    if script and not any(letter.isalpha() and script_of(letter) == script for letter in rewrite.text):
+        return "is in another language than the question"
+    return None
 
 
 def cannot_stand_alone(question: str) -> bool:

@@ -14,4 +14,4 @@ class Recipe:
     batch_tokens: int = 8_192
     seed: int = 0
     lessons: int | None = None
-    """Study only this many, the given ones before their variants, and the shorter ones favoured. For a machine with no GPU."""
+    """Study only this many: the given ones before their variants, and the shorter ones favoured."""

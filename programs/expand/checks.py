@@ -5,18 +5,19 @@ Each returns what is wrong, in words that a person or an optimizer can act on.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise
 
 import regex
 
 from rewright.programs import glossary
-from rewright.programs.checks import Rewrite, is_question, listed
+from rewright.programs.checks import Rewrite, is_question, listed, not_empty, same_script
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
 from rewright.programs.lexicons import ENGLISH
+from rewright.programs.mending import QUOTED
 from rewright.programs.once import once
-from rewright.programs.words import Word, main_script, script_of, words
+from rewright.programs.words import Word, words
 
 MOST_ADDED_WORDS = 50
 TELLING = 0.3
@@ -37,8 +38,14 @@ _OPERATOR = regex.compile(r"[!:]?[<>=≤≥≠&|^*+\\~×÷]+|(?<= )[/%]+(?= )")
 _CODE = regex.compile(
     r"(?<=`)[^`\s][^`\n]*(?=`)|(?<!\S)(?:--?[A-Za-z]|[~.]{0,2}[/\\]\w|[.@$]\p{L})\S*|\S*\w(?:[_\\=]|::|\(\)|\.\p{L}{2})\S*"
 )
+_NEGATES_NOTHING = regex.compile(
+    r"(?i)(?:^|[.!?] )\W*(?:(?:oh|ah|um|hmm|well|sorry)\W+)?no\b(?=\s*(?:[,.!]|$|(?:i|the|not|for)\b))|\bor not\b"
+)
 _AROUND_CODE = "`'\"“”(),.?!:;"
 _PRONOUNS = glossary.PERSONAL_PRONOUNS | glossary.word_set("it this that there")
+_OPPOSITES = tuple(
+    map(glossary.word_set, ("before after", "more less fewer", "most least", "over under", "above below", "min max"))
+)
 _DIRECTIONS = glossary.word_set("from to into than before after over by onto")
 _EITHER_WAY = glossary.word_set("and or vs versus between with the a an y o et ou und oder e")
 
@@ -81,26 +88,19 @@ class FollowUp(Rewrite):
         return {get_close_matches(word.key, _keys(self.written), 1, 0.8)[0] for word in typos}
 
 
-def not_empty(rewrite: FollowUp) -> str | None:
-    return None if rewrite.written else "has no words"
-
-
 def stays_short(rewrite: FollowUp) -> str | None:
     growth = len(rewrite.written) - len(rewrite.asked)
     return f"is {growth} words longer than the question" if growth > MOST_ADDED_WORDS else None
 
 
 def same_language(rewrite: FollowUp) -> str | None:
-    # Names from the context may be in any script, so the question's own need only be present.
-    script = main_script(rewrite.question)
-    lacks_script = script and not any(letter.isalpha() and script_of(letter) == script for letter in rewrite.text)
     small = [word for word in rewrite.asked if not word.is_content and word.key not in ENGLISH.function_words]
     is_translated = (
         len(small) > 1
         and rewrite.written[0].lexicon is ENGLISH
         and not any(word in rewrite.in_rewrite for word in small)
     )
-    return "is in another language than the question" if lacks_script or is_translated else None
+    return "is in another language than the question" if is_translated else None
 
 
 def only_the_question(rewrite: FollowUp) -> str | None:
@@ -110,7 +110,11 @@ def only_the_question(rewrite: FollowUp) -> str | None:
     more_lines = len(rewrite.text.splitlines()) > len(rewrite.question.splitlines())
     label, colon, _ = rewrite.text.partition(": ")
     is_labelled = colon and ":" not in rewrite.question and any(word in rewrite.invented for word in words(label))
-    if symbols or more_lines or is_labelled or (opening and opening[0] not in rewrite.question):
+    is_quoted = any(
+        rewrite.asked and rewrite.asked[0].key in _keys(words(one)) and _asks(one)
+        for one in QUOTED.findall(rewrite.text)
+    ) and not QUOTED.search(rewrite.question)
+    if symbols or more_lines or is_labelled or is_quoted or (opening and opening[0] not in rewrite.question):
         return "has quotes, markup or lines that the question has not"
     return None
 
@@ -121,7 +125,8 @@ def still_a_question(rewrite: FollowUp) -> str | None:
         has_new_verb = any(word.key in glossary.COPULAS and word not in rewrite.in_question for word in rewrite.written)
         is_fragment = _keys(rewrite.asked)[1:2] == ["about"]
         was_asked = any(map(is_question, asked)) and (has_new_verb or not is_fragment)
-        if was_asked or (has_new_verb and not rewrite.needed):
+        is_only_a_pointer = not rewrite.needed and (has_new_verb or any(map(_asks, asked)))
+        if was_asked or is_only_a_pointer:
             return "answers or states, where the user asked"
     is_longer = len(written) > len(asked) and any(map(_asks, asked))
     return "adds a sentence" if is_longer and _has_new_sentence(rewrite, written) else None
@@ -214,9 +219,13 @@ def keeps_each_negation(rewrite: FollowUp) -> str | None:
 def keeps_direction(rewrite: FollowUp) -> str | None:
     """Two things may not change sides: "from Paris to Rome", "is Redis faster than it"."""
     asked, written = (_keys(side) for side in (rewrite.asked, rewrite.written))
+    for pair in _OPPOSITES:
+        if (lost := pair.intersection(asked).difference(written)) and pair.intersection(written).difference(asked):
+            return f"turns {min(lost)!r} into its opposite"
     once_each = {key for key in asked if asked.count(key) == written.count(key) == 1} if len(asked) < 200 else set()
     for place, pivot in enumerate(asked):
-        if pivot not in once_each or pivot in _EITHER_WAY:
+        joins_two = rewrite.asked[place].is_content or pivot in _DIRECTIONS or pivot not in ENGLISH.function_words
+        if pivot not in once_each or pivot in _EITHER_WAY or not joins_two:
             continue
         left, right = (
             next((word.key for word in side if word.is_content or word.key in _PRONOUNS), "")
@@ -264,7 +273,7 @@ def keeps_what_was_asked(rewrite: FollowUp) -> str | None:
     lost = [word for word in telling if word in rewrite.dropped and not _is_corrected(rewrite.asked, word)]
     keys = _keys(rewrite.asked)
     owned = {key for place, key in enumerate(keys) if not _OWN.isdisjoint(keys[max(0, place - 2) : place])}
-    has_lost_much = is_asked and 2 * len(lost) > len(telling)
+    has_lost_much = is_asked and (2 * len(lost) > len(telling) or not _replaced(rewrite).issuperset(lost))
     is_grave = any((_is_rare(word) and len(keys) > 2) or word.key in owned - glossary.REACTIONS for word in lost)
     return f"drops {_listed(lost)}" if has_lost_much or is_grave else None
 
@@ -278,6 +287,7 @@ def invents_nothing(rewrite: FollowUp) -> str | None:
 CHECKS = (
     not_empty,
     stays_short,
+    same_script,
     same_language,
     only_the_question,
     still_a_question,
@@ -333,21 +343,35 @@ def _asks(sentence: str) -> bool:
 
 
 def _has_new_sentence(rewrite: FollowUp, written: Sequence[str]) -> bool:
-    return any(
-        all(word not in rewrite.in_question for word in words(one) if word.is_content) for one in written[1:]
-    ) or not _asks(written[-1])
+    """Such as "Sure!" before the question, or an answer after it."""
+    opening = words(written[0])
+    is_a_preamble = not any(word in rewrite.in_question or word in rewrite.restored for word in opening)
+    return is_a_preamble or (not _asks(written[-1]) and _asks(sentences(rewrite.question)[-1]))
 
 
 def _points(asked: Sequence[Word], place: int) -> bool:
     """As "drug" in "this drug", and "cheaper" in "the cheaper one"."""
     before, after = _keys(asked[max(0, place - 2) : place]), _keys(asked[place + 1 : place + 3])
     is_general = asked[place].key.removesuffix("s") in glossary.GENERAL_NOUNS or after[:1] == ["s"]
-    follows_pointer = not glossary.DEMONSTRATIVES.isdisjoint(before[-1:]) and (place > 1 or len(asked) < 4)
+    follows_pointer = before == ["the", "other"] or (not glossary.DEMONSTRATIVES.isdisjoint(before[-1:]) and place > 1)
     is_marked = not _BEFORE_A_POINTING_NOUN.isdisjoint(before)
     return not asked[place].is_name and (
         (is_marked and (is_general or not {"one", "ones", "thing"}.isdisjoint(after)))
         or (follows_pointer and bool(after))
     )
+
+
+def _replaced(rewrite: FollowUp) -> set[Word]:
+    """The question's words that gave way to others: in their very place, or as the whole was reworded."""
+    if rewrite.invented:
+        return set(rewrite.asked)
+    changes = SequenceMatcher(None, _keys(rewrite.asked), _keys(rewrite.written)).get_opcodes()
+    return {
+        word
+        for change, start, end, *_ in changes
+        if change == "replace" or not start
+        for word in rewrite.asked[start:end]
+    }
 
 
 def _is_corrected(asked: Sequence[Word], word: Word) -> bool:
@@ -359,13 +383,7 @@ def _is_corrected(asked: Sequence[Word], word: Word) -> bool:
 
 def _negated(text: str) -> list[Word | None]:
     """For each negation, the next content word. An opening "No," corrects the assistant, and negates nothing."""
-    found = words(
-        regex.sub(
-            r"(?i)(?:^|[.!?] )\W*(?:(?:oh|ah|um|hmm|well|sorry)\W+)?no\b(?=\s*(?:[,.!]|$|i\b|the\b|not\b|for\b))|\bor not\b",
-            " ",
-            text,
-        )
-    )
+    found = words(_NEGATES_NOTHING.sub(" ", text))
     return [
         next((one for one in found[place + 1 : place + 6] if one.is_content), None)
         for place, word in enumerate(found)

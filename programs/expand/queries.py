@@ -1,5 +1,7 @@
 """What a retriever is given: each thing asked, with the conversation's most telling terms. It needs no generation."""
 
+from itertools import pairwise
+
 import regex
 
 from rewright.programs.checks import is_question
@@ -50,7 +52,7 @@ def telling_terms(reading: Reading, rewritten: str, *, stands_alone: bool) -> li
     """Ranked by their rarity, and by the marker's chances that a right rewrite or the answer has them."""
     present = {term.stem for text in (rewritten, reading.question) for term in typed(text).terms}
     every = [term for turn in reading.turns for term in turn.terms]
-    private = {one.stem for before, term in zip(every, every[1:]) if term.gap == "@" for one in (before, term)}
+    private = {one.stem for before, term in pairwise(every) if term.gap == "@" for one in (before, term)}
     spelling: dict[str, Term] = {term.stem: term for term in every if term.is_content}
     scores = {
         stem: (reading.worth[stem] + reading.marks.in_answer[stem]) / 2 * term.rarity

@@ -53,7 +53,7 @@ class RewrightQueryTransform(BaseQueryTransform):
 
 
 class RewrightChatEngine(CondenseQuestionChatEngine):
-    """The query engine is asked the standalone question, and embeds the queries. The memory keeps the words as typed."""
+    """The query engine is asked the standalone question, and embeds the queries. The memory keeps what was typed."""
 
     def __init__(
         self, rewright: Rewright, query_engine: BaseQueryEngine, memory: BaseMemory | None = None, **options: Any

@@ -11,7 +11,6 @@ from scipy.stats import binomtest
 
 from rewright import DataError, Rewright, SetupError, evaluate_task
 from rewright.data.splits import sampled
-from rewright.optimize.bench import retrieval
 from rewright.optimize.evaluate import chosen_examples
 from rewright.optimize.evaluation.gate import read_baseline, require_same_examples, shipped_baseline
 from rewright.optimize.evaluation.page import word_diff
@@ -265,15 +264,3 @@ def test_an_evaluation_is_tracked_on_request(served, tmp_path, monkeypatch):
     assert (run.data.metrics["scores/slices/odd/quality"], run.data.params["examples"]) == (1, "10")
     traces = MlflowClient(uri).search_traces(locations=[run.info.experiment_id])
     assert {trace.data.spans[1].outputs for trace in traces} == {row["rewritten"] for row in ROWS}
-
-
-def test_retrieval_scores_the_rank_of_the_relevant_passage(tmp_path):
-    texts = ["Gout is a rare illness of the joints.", "Rare stamps, and rare coins.", "Bread needs yeast."]
-    turns = [
-        {"task_id": f"t{n}", "conversation_id": f"c{n}", "input": [{"speaker": "user", "text": "Is it rare?"}]}
-        | {"contexts": [{"document_id": f"d{n}", "text": text}] if text else []}
-        for n, text in enumerate([*texts, None])
-    ]
-    collection = retrieval.mtrag_un(lines(tmp_path / "reference.jsonl", turns))
-    found = retrieval.Index(collection.passages).tallies(collection.examples, ["Is it rare?", "stamp", "Is it?"])
-    assert [(row["recall"].won, round(row["ndcg"].won, 3)) for row in found] == [(1, 0.631), (1, 1), (0, 0)]
