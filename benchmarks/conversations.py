@@ -19,7 +19,7 @@ from rewright import evaluate_task
 from rewright.data.sets import set_folder
 from rewright.optimize.evaluate import chosen_examples
 from rewright.programs.expand import checked
-from rewright.programs.expand.checks import FollowUp
+from rewright.programs.expand.follow_up import FollowUp
 from rewright.programs.expand.reading import Reading
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.expand import ExpandRequest

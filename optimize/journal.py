@@ -76,4 +76,6 @@ class Journal:
         self._lines.add(self._key(example), result, id=example.id, expected=example.expected)
 
     def _key(self, example: Example) -> str:
-        return hashlib.sha256(f"{self._setup}\n{example.request.model_dump_json()}".encode()).hexdigest()[:24]
+        # Stored keys of `expand` were made without this field.
+        request = example.request.model_dump_json(exclude=None if dict(example.request).get("domain") else {"domain"})
+        return hashlib.sha256(f"{self._setup}\n{request}".encode()).hexdigest()[:24]

@@ -8,7 +8,6 @@ MAX_QUESTION_CHARACTERS = 8_000
 MOST_NAME_CHARACTERS = 200
 
 MOST_QUERIES = 20
-MOST_QUERY_CHARACTERS = 400
 MOST_PACKET_CHARACTERS = 50_000
 MOST_PACKET_VALUES = 100_000
 """Lists, objects and nulls count too. A packet of the most characters has at most 25,000 texts."""

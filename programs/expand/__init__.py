@@ -13,8 +13,9 @@ from rewright.programs.bare_values import model_is_a_student
 from rewright.programs.base import Program
 from rewright.programs.checks import cannot_stand_alone
 from rewright.programs.expand import excerpt
-from rewright.programs.expand.checks import FollowUp, first_fault
+from rewright.programs.expand.checks import first_fault
 from rewright.programs.expand.confidence import chance, signs_of_a_rewrite, signs_of_own_words
+from rewright.programs.expand.follow_up import FollowUp
 from rewright.programs.expand.queries import plain_queries, queries
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import with_own_case

@@ -11,7 +11,7 @@ from importlib.resources import files
 
 from rewright.programs import glossary
 from rewright.programs.checks import cannot_stand_alone
-from rewright.programs.expand.checks import FollowUp
+from rewright.programs.expand.follow_up import FollowUp
 from rewright.programs.expand.phrases import stem_of
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.reading import Reading

@@ -69,8 +69,10 @@ def _pieces(question: Said, turns: Sequence[Said]) -> list[_Piece]:
             block = phrases[0].block
             if is_newest and turn.speaker == "user" and size <= MOST_TERMS_KEPT_WHOLE:
                 pieces.append(_Piece(number, phrases, BONUS * (is_last or phrases[0].is_asked)))
-            elif is_newest and is_last and is_a_reply and phrases[0].is_asked and len(phrases) <= 8:
-                pieces.append(_Piece(number, phrases, BONUS))
+            elif is_newest and is_last and is_a_reply and phrases[0].is_asked:
+                start = 0 if size <= 2 * MOST_TERMS_KEPT_WHOLE else -2
+                pieces += [_Piece(number, [phrase]) for phrase in phrases[:start]]
+                pieces.append(_Piece(number, phrases[start:], BONUS))
             else:
                 head = len(phrases) if is_picked and size <= MOST_TERMS_IN_A_PHRASE else 1
                 pieces.append(_Piece(number, phrases[:head], BONUS * is_picked))

@@ -10,8 +10,9 @@ from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import sentences
 from rewright.programs.secrets import Screen
 from rewright.signatures.expand import ExpandRequest
-from rewright.signatures.limits import MOST_QUERIES, MOST_QUERY_CHARACTERS
+from rewright.signatures.limits import MOST_QUERIES
 
+MOST_QUERY_CHARACTERS = 400
 MOST_TERMS = 6
 LEAST_SCORE = 0.06
 LEAST_SCORE_IF_LEFT_ALONE = 0.2

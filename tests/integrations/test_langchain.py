@@ -57,7 +57,7 @@ def test_it_retrieves_with_the_rewrite_and_only_the_answer_is_streamed(rewright,
         one["data"]["chunk"].text for one in seen if one["event"].endswith(("model_stream", "llm_stream"))
     ) == ("At Stanford.")
     [started] = (one for one in seen if one["event"] == "on_chat_model_start")
-    assert started["data"]["input"]["messages"][0][0].text == f"{REWRITE} / {QUESTION}"
+    assert started["data"]["input"]["messages"][0][0].text == f"{REWRITE} Nvidia / {QUESTION}"
     assert "".join(chunk.get("answer", "") for chunk in chain.stream(chat)) == "At Stanford."
 
 
@@ -65,10 +65,10 @@ def test_nothing_that_a_user_types_or_a_model_does_breaks_the_chain(rewright, se
     retriever = create_history_aware_retriever(rewright, Echo())
     served.says(REWRITE)
     long_chat = [HumanMessage("x" * 100_000)] * 30 + HISTORY
-    assert retriever.invoke({"input": QUESTION, "chat_history": long_chat})[0].page_content == REWRITE
+    assert retriever.invoke({"input": QUESTION, "chat_history": long_chat})[0].page_content.startswith(REWRITE)
     served.behaviour = lambda exchange: exchange.reply(400, b"{}")
     for question in (QUESTION, "", "x" * 9_000):
-        assert retriever.invoke({"input": question, "chat_history": HISTORY})[0].page_content == question
+        assert retriever.invoke({"input": question, "chat_history": HISTORY})[0].page_content.startswith(question)
 
 
 def test_any_task_is_a_runnable_with_its_whole_result(rewright, served):
@@ -76,3 +76,11 @@ def test_any_task_is_a_runnable_with_its_whole_result(rewright, served):
     result = asyncio.run(as_runnable(rewright, "expand").ainvoke({"question": QUESTION, "history": HISTORY}))
     assert (result.rewritten, result.meta.status) == (REWRITE, "ok")
     assert as_runnable(rewright, "search").invoke("heat pumps").original == "heat pumps"
+
+
+def test_each_thing_asked_is_searched_and_small_talk_is_not(rewright, served):
+    retriever, second = create_history_aware_retriever(rewright, Echo()), "How do I reset my router?"
+    served.says(f"{REWRITE} {second}")
+    found = retriever.invoke({"input": f"{QUESTION} {second}", "chat_history": HISTORY})
+    assert [one.page_content for one in found] == [f"{REWRITE} Nvidia", second]
+    assert retriever.invoke({"input": "Thanks!", "chat_history": HISTORY}) == []

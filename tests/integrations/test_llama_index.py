@@ -10,15 +10,17 @@ from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 from rewright.integrations.llama_index import RewrightChatEngine, RewrightContextChatEngine, RewrightQueryTransform
 
 QUESTION, REWRITE = "Where did he study?", "Where did Jensen Huang study?"
+QUERY = f"{REWRITE} Nvidia"
 
 
 class Recording(BaseRetriever):
     def __init__(self):
         super().__init__()
-        self.asked = []
+        self.asked, self.embedded = [], []
 
     def _retrieve(self, query_bundle):
         self.asked.append(query_bundle.query_str)
+        self.embedded += query_bundle.embedding_strs
         return [NodeWithScore(node=TextNode(text="A passage."), score=1)]
 
 
@@ -41,7 +43,7 @@ def test_the_transform_rewrites_what_is_searched_and_embedded(rewright, messages
     assert retriever.asked == [REWRITE, REWRITE]
     embedded = QueryBundle(QUESTION, custom_embedding_strs=[QUESTION], embedding=[1.0])
     rewritten = RewrightQueryTransform(rewright, memory).run(embedded)
-    assert (rewritten.embedding_strs, rewritten.embedding) == ([REWRITE], None)
+    assert (rewritten.embedding_strs, rewritten.embedding) == ([QUERY], None)
     assert RewrightQueryTransform(rewright).run(embedded) is embedded
 
 
@@ -56,7 +58,8 @@ def test_a_chat_engine_retrieves_with_the_rewrite_and_remembers_what_was_typed(w
     reply = asyncio.run(engine.achat(QUESTION)) if way == "achat" else getattr(engine, way)(QUESTION)
     # The mock model answers with its prompt.
     prompt = "".join(reply.response_gen) if way == "stream_chat" else reply.response
-    assert retriever.asked == [REWRITE]
+    assert retriever.asked == [QUERY if with_context else REWRITE]
+    assert retriever.embedded == [QUERY]
     assert (QUESTION in prompt, REWRITE in prompt) == (with_context, not with_context)
     assert engine.chat_history[2].content == QUESTION
 
@@ -67,3 +70,8 @@ def test_a_memory_is_not_overwritten_by_a_chat_history(rewright, messages):
         Recording(), MockLLM(), rewright=rewright, memory=memory, chat_history=other
     )
     assert [message.content for message in memory.get_all()] == [message.content for message in messages]
+
+
+def test_small_talk_still_gets_a_reply(rewright, messages):
+    engine = RewrightContextChatEngine.from_defaults(Recording(), MockLLM(), rewright=rewright, chat_history=messages)
+    assert "Thanks!" in engine.chat("Thanks!").response

@@ -67,7 +67,7 @@ def test_the_command_reads_a_corpus_saved_as_a_table(command, served, tmp_path):
     [
         (EXAMPLE, None, "--corpus"),
         (EXAMPLE, [{"id": "other", "text": "x"}], "no document 'gout'"),
-        (EXAMPLE, [{"id": "gout"}], "line 1: text"),
+        (EXAMPLE, [{"id": "gout"}], "1: text: it is missing"),
         (EXAMPLE, [{"id": "gout", "text": "x"}, {"id": "gout", "text": "y"}], "stands twice"),
         (EXAMPLE | {"relevant": [], "rewritten": "Is gout rare?"}, [{"id": "gout", "text": "x"}], "`relevant`"),
     ],

@@ -98,7 +98,7 @@ def test_a_right_rewrite_passes(expand, turns, question, reply):
         (K2, "Does it reach -20 degrees?", "Does K2 reach 20 degrees?", "loses '-20'"),
         (K2, "Does it cost $900 to climb?", "Does K2 cost €900 to climb?", "€|markup|\\$900"),
         (K2, "Is < 5% of it rock?", "Is 5% of K2 rock?", "loses '<'"),
-        (K2, "Is it 5 miles away?", "Is K2 5 m away?", "counts"),
+        (K2, "Is it 5 miles away?", "Is K2 5 km away?", "counts"),
         (NVIDIA, "Does --no-cache work on it?", "Does --cache work on Nvidia?", "loses '--no-cache'"),
         (NVIDIA, "Does torch.cuda_init run on it?", "Does torch.init_cuda run on Nvidia?", "loses 'torch.cuda_init'"),
         (K2, "Can I climb it without oxygen but not alone?", "Can I climb K2 with oxygen but not alone?", "negation"),

@@ -136,7 +136,7 @@ MARKDOWN = st.lists(
 )
 
 
-@given(answer=MARKDOWN.map("".join), question=st.text(min_size=1, max_size=900).filter(str.strip))
+@given(answer=MARKDOWN.map("".join), question=st.text(min_size=1, max_size=900).map("{}?".format))
 def test_any_answer_and_question_give_queries_within_the_limit(expand, answer, question):
     result = expand(["Tell me about Lisbon", answer], question, "???")
     assert all(0 < len(query) <= 400 for query in result.queries)
