@@ -17,7 +17,7 @@ from tqdm import tqdm
 from rewright.data.examples import Example
 from rewright.optimize.distill.lessons import shipped_files, training_examples
 from rewright.optimize.encoder import Encoder
-from rewright.programs.expand.marker import Inputs, Marker, network
+from rewright.programs.expand.marker import LIKENESSES, VECTOR_SCALE, Inputs, Marker, network
 from rewright.programs.expand.phrases import conversation, typed
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.expand import ExpandRequest
@@ -26,10 +26,10 @@ WIDTH = 64
 VECTOR_SIZE = 64
 POOLS = 2
 SMALL_WORDS = 400
-EPOCHS = 5
+EPOCHS = 7
 EXAMPLES_PER_STEP = 16
 LEARNING_RATE = 4e-3
-SHORT_CHATS_PER_EPOCH = 3_000
+SHORT_CHATS_PER_EPOCH = 2_000
 """Short conversations are many and easy, so each epoch draws only some."""
 SHARE_WITHOUT_WORDS = 0.12
 """Of the examples, so that it also works in a language whose words it does not know."""
@@ -52,7 +52,7 @@ def word_vectors() -> dict[str, Any]:
     vectors = encoder.vectors(words)
     vectors -= vectors.mean(0)
     vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -VECTOR_SIZE:]
-    vectors *= 0.5 * 32 / vectors.std()
+    vectors *= 0.5 * VECTOR_SCALE / vectors.std()
     rounded = np.vstack([np.zeros(VECTOR_SIZE), vectors]).round().clip(-127, 127).astype(np.int8)
     return {"vectors": rounded, "words": _as_bytes(words)}
 
@@ -103,7 +103,10 @@ def with_first_turns(examples: Sequence[Example]) -> list[Example]:
 
 def trained(marker: Marker, examples: Sequence[Marked], seed: int = 0) -> dict[str, Any]:
     torch.manual_seed(seed)
-    weights, vectors = _fresh_weights(examples[0].inputs.features.shape[1]), torch.from_numpy(marker.vectors) / 32
+    weights, vectors = (
+        _fresh_weights(examples[0].inputs.features.shape[1]),
+        torch.from_numpy(marker.vectors) / VECTOR_SCALE,
+    )
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.1, fused=True)
     steps = list(_steps(examples, random.Random(seed)))
     for step, batch in enumerate(tqdm(steps, "Training the marker", mininterval=10)):
@@ -129,13 +132,13 @@ def _loss(weights: dict[str, Any], vectors: Any, example: Marked) -> Any:
     kept = torch.rand(len(inputs.meanings)) >= (1 if is_foreign else SHARE_OF_WORDS_DROPPED)
     features = inputs.features
     if is_foreign:
-        features = torch.cat([features[:, :-7], torch.zeros(len(features), 7)], 1)
+        features = torch.cat([features[:, :-LIKENESSES], torch.zeros(len(features), LIKENESSES)], 1)
     inputs = inputs._replace(
         features=features,
         small_words=inputs.small_words * (not is_foreign),
         stem_of_mention=inputs.stem_of_mention.float(),
     )
-    of_stems, of_turn = network(weights, inputs, vectors[inputs.meanings * kept])
+    of_stems, of_turn = network(weights, inputs, vectors[inputs.meanings * kept], torch.matmul)
     losses = [
         binary_cross_entropy_with_logits(logits, wanted, (wanted != UNKNOWN).float(), reduction="sum")
         for logits, wanted in ((of_stems, example.of_stems), (of_turn, example.of_turn))

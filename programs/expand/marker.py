@@ -3,7 +3,7 @@
 It needs no download and takes a few milliseconds, so it works beside any model, and when none answers.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -17,6 +17,10 @@ from rewright.programs.expand.features import term_features
 from rewright.programs.expand.phrases import Said
 
 WEIGHTS_FILE = "marker.safetensors"
+VECTOR_SCALE = 32
+LIKENESSES = 7
+"""So many of the features, the last, rest on the words' vectors."""
+_MOST_PRODUCTS_AT_ONCE = 200_000
 _ENDINGS = ("s", "es", "ed", "ing")
 
 
@@ -64,7 +68,9 @@ class Marker:
         inputs, stems = self.inputs(question, turns)
         of_stems, of_turn = (
             1 / (1 + np.exp(-one.clip(-30, 30)))
-            for one in network(self.weights, inputs, self.vectors[inputs.meanings] / np.float32(32))
+            for one in network(
+                self.weights, inputs, self.vectors[inputs.meanings] / np.float32(VECTOR_SCALE), _in_strips
+            )
         )
         in_rewrite, in_answer = (dict(zip(stems, column, strict=True)) for column in of_stems.T.tolist())
         return Marks(in_rewrite, in_answer, *of_turn.tolist())
@@ -96,19 +102,25 @@ class Marker:
         """How near each term's meaning is to the question, to the newest exchange and to the whole conversation."""
         vectors = _unit(self.vectors[meanings].astype(np.float32))
         owner = np.repeat(np.arange(len(sizes)), sizes)
-        of_turns = _unit((np.arange(len(sizes))[:, None] == owner) * weights @ vectors)
+        of_turns = _unit(_in_strips((np.arange(len(sizes))[:, None] == owner) * weights, vectors))
         topics = _unit(np.stack([of_turns[-1], of_turns[-3:-1].sum(0), of_turns[:-1].sum(0)]))
         is_asked = owner == len(turns)
-        alike = vectors[~is_asked] @ vectors[is_asked].T * np.outer(weights[~is_asked] > 0, weights[is_asked] > 0)
+        alike = _in_strips(vectors[~is_asked], vectors[is_asked].T) * np.outer(
+            weights[~is_asked] > 0, weights[is_asked] > 0
+        )
         nearest = np.concatenate([alike.max(1, initial=0), alike.max(0, initial=0)])
-        return np.column_stack([vectors @ topics.T, (of_turns @ topics.T)[owner], nearest])
+        return np.column_stack([_in_strips(vectors, topics.T), (of_turns @ topics.T)[owner], nearest])
 
 
-def network(weights: Mapping[str, Any], inputs: Inputs, vectors: Any) -> tuple[Any, Any]:
+def network(
+    weights: Mapping[str, Any], inputs: Inputs, vectors: Any, times: Callable[[Any, Any], Any]
+) -> tuple[Any, Any]:
     """The logits of each stem and of the turn. It uses only what NumPy and torch share, so training runs this too."""
 
     def layer(name: str, *parts: Any) -> Any:
-        return sum(part @ weights[f"{name}.{place}"] for place, part in enumerate(parts)) + weights[f"{name}.bias"]
+        return (
+            sum(times(part, weights[f"{name}.{place}"]) for place, part in enumerate(parts)) + weights[f"{name}.bias"]
+        )
 
     def around(places: Any) -> Any:
         return terms[places].reshape(len(terms), -1)
@@ -118,7 +130,7 @@ def network(weights: Mapping[str, Any], inputs: Inputs, vectors: Any) -> tuple[A
 
     def pooled(name: str, values: Any) -> Any:
         shares = attention(name, values)
-        return (shares.T @ values / (shares.sum(0)[:, None] + 1e-6)).reshape(-1)
+        return (times(shares.T, values) / (shares.sum(0)[:, None] + 1e-6)).reshape(-1)
 
     terms = (layer("read", inputs.features, vectors) + weights["small"][inputs.small_words]).clip(min=0)
     terms = terms + layer("near", terms, around(inputs.near)).clip(min=0)
@@ -127,7 +139,7 @@ def network(weights: Mapping[str, Any], inputs: Inputs, vectors: Any) -> tuple[A
     terms = terms + layer("asked", terms, around(inputs.near), question).clip(min=0)
     mentions = terms[inputs.mentions]
     shares = attention("mention", mentions)
-    stems = inputs.stem_of_mention @ (mentions * shares) / (inputs.stem_of_mention @ shares)
+    stems = times(inputs.stem_of_mention, mentions * shares) / times(inputs.stem_of_mention, shares)
     rivals = pooled("rivals", stems)
     of_stems = layer("stem", layer("compared", stems, question, rivals).clip(min=0))
     return of_stems, layer("turn", layer("whole", question, rivals).clip(min=0))
@@ -136,6 +148,14 @@ def network(weights: Mapping[str, Any], inputs: Inputs, vectors: Any) -> tuple[A
 @cache
 def shipped_marker() -> Marker:
     return Marker(load((files("rewright.artifacts") / WEIGHTS_FILE).read_bytes()))
+
+
+def _in_strips(left: Any, right: Any) -> Any:
+    """`left @ right`. A larger product would wake BLAS's threads, which then spin and slow the model by half."""
+    rows = max(1, _MOST_PRODUCTS_AT_ONCE // max(1, right.size))
+    if left.ndim == 1 or len(left) <= rows:
+        return left @ right
+    return np.concatenate([left[start : start + rows] @ right for start in range(0, len(left), rows)])
 
 
 def _unit(vectors: Any) -> Any:

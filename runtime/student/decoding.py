@@ -16,7 +16,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-GUESSED_TOKENS = 5
+GUESSED_TOKENS = 10
+SHARE_GUESSED_FROM_THE_CONTEXT = 0.5
+"""A copy from the question runs on for longer than one from the turns before it."""
 LONGEST_MATCH = 3
 _HIDDEN = np.float32(-1e30)
 
@@ -27,16 +29,22 @@ class Reply:
 
     prompt: list[int]
     most_tokens: int
+    question: range = range(0)
+    """Its places in the prompt."""
     ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
 
     def guess(self, length: int) -> list[int]:
         """What follows the reply's last tokens in the prompt: the longest match, and of those the latest."""
+        if not self.ids:
+            return [self.prompt[place] for place in self.question[: length // 2]]
         for size in range(min(LONGEST_MATCH, len(self.ids)), 0, -1):
             ending = self.ids[-size:]
             for after in range(len(self.prompt) - 1, size - 1, -1):
                 if self.prompt[after - 1] == ending[-1] and self.prompt[after - size : after] == ending:
-                    return self.prompt[after : after + length]
+                    if after - 1 in self.question:
+                        return self.prompt[after : min(after + length, self.question.stop)]
+                    return self.prompt[after : after + int(length * SHARE_GUESSED_FROM_THE_CONTEXT)]
         return []
 
 

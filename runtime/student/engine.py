@@ -20,7 +20,7 @@ from rewright.runtime.errors import SetupError
 from rewright.runtime.forks import per_process
 from rewright.runtime.models.embedded import in_process_lm
 from rewright.runtime.student.decoding import Decoder, Reply
-from rewright.runtime.student.tokens import END, Tokens
+from rewright.runtime.student.tokens import END, LINE_BREAK, Tokens
 
 MOST_PROMPT_TOKENS = 1_536
 MOST_REPLY_TOKENS = 256
@@ -73,7 +73,7 @@ class StudentEngine:
         prompt = self._tokens.pieces(request.messages[-1].text or "", stand_ins)
         if len(prompt) > MOST_PROMPT_TOKENS:
             raise dspy.ContextWindowExceededError(message=f"{len(prompt)} tokens, and it reads {MOST_PROMPT_TOKENS}")
-        reply = Reply([self._tokens.ids[piece] for piece in prompt], MOST_REPLY_TOKENS)
+        reply = Reply([self._tokens.ids[piece] for piece in prompt], MOST_REPLY_TOKENS, _last_value(prompt))
         self._write(reply)
         pieces = [self._pieces.get(number, "<unk>") for number in reply.ids]
         scored = zip(self._tokens.texts(pieces, stand_ins), reply.logprobs, strict=True)
@@ -129,6 +129,12 @@ class StudentEngine:
                 batch.append(one)
                 room -= len(one.reply.prompt)
         return batch
+
+
+def _last_value(prompt: list[str]) -> range:
+    """A prompt ends with the question's line, after its label and a colon, and a line that names the task."""
+    breaks = [-1, -1, *(place for place, piece in enumerate(prompt) if piece == LINE_BREAK)]
+    return range(breaks[-2] + 3, breaks[-1])
 
 
 def student_lm(name: str, folder: Path) -> dspy.LM:
