@@ -15,7 +15,7 @@ from rewright.programs.checks import cannot_stand_alone
 from rewright.programs.expand import excerpt
 from rewright.programs.expand.checks import first_fault
 from rewright.programs.expand.confidence import chance, signs_of_a_rewrite, signs_of_own_words
-from rewright.programs.expand.follow_up import FollowUp
+from rewright.programs.expand.follow_up import FollowUp, as_typed
 from rewright.programs.expand.queries import plain_queries, queries
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import with_own_case
@@ -122,7 +122,9 @@ def checked(reading: Reading, reply: str) -> tuple[FollowUp, str | None, str | N
     """The rewrite, how it was repaired, and what is still wrong with it."""
 
     def follow_up(text: str) -> FollowUp:
-        return FollowUp(reading.question, text, reading.lines)
+        made = FollowUp(reading.question, text, reading.lines)
+        made.items = reading.items
+        return made
 
     def passes(text: str) -> bool:
         piece = follow_up(text)
@@ -134,6 +136,8 @@ def checked(reading: Reading, reply: str) -> tuple[FollowUp, str | None, str | N
         return rewrite, None if rewrite.text == reply else "the model's Markdown was removed", None
     if (whole := with_own_case(rewrite)) != rewrite.text and first_fault(repaired := follow_up(whole)) is None:
         return repaired, "a sentence that the model left out was put back", None
+    if (copied := as_typed(rewrite)) != rewrite.text and first_fault(repaired := follow_up(copied)) is None:
+        return repaired, "what the model miscopied was put back as typed", None
     if piece := unwrap(rewrite.text, passes):
         return follow_up(piece), "the model wrote more than the question, and the rest was removed", None
     return rewrite, None, fault

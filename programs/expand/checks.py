@@ -107,8 +107,13 @@ def keeps_what_was_asked(rewrite: FollowUp) -> str | None:
     lost = [word for word in telling if word in rewrite.dropped and not is_corrected(rewrite.asked, word)]
     keys = keys_of(rewrite.asked)
     owned = {key for place, key in enumerate(keys) if not _OWN.isdisjoint(keys[max(0, place - 2) : place])}
+    # "The pill" may give way to its name.
+    pointers = {key for before, key in pairwise(keys) if before == "the"} & {word.key for word in _replaced(rewrite)}
     has_lost_much = is_asked and (2 * len(lost) > len(telling) or not _replaced(rewrite).issuperset(lost))
-    is_grave = any((is_rare(word) and len(keys) > 2) or word.key in owned - glossary.REACTIONS for word in lost)
+    is_grave = any(
+        (is_rare(word) and len(keys) > 2 and word.key not in pointers) or word.key in owned - glossary.REACTIONS
+        for word in lost
+    )
     return f"drops {quoted(lost)}" if has_lost_much or is_grave else None
 
 

@@ -1,7 +1,7 @@
 """What a model is shown of a conversation: the phrases that hold the words which the turn may lean on."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
@@ -15,6 +15,9 @@ LINE_COST = 3
 """A speaker's label and a line break, in tokens."""
 MOST_TERMS_KEPT_WHOLE = 18
 BONUS = 0.3
+LEAST_WORTH_OF_A_TOPIC = 0.3
+WORTH_IF_NEEDED = 0.25
+SHARE_IF_SHOWN = 0.1
 _KEPT_IN_FRONT = NEGATIONS | {"the", "my"}
 
 
@@ -27,9 +30,11 @@ class Room:
     most: int
     least_gain: float
     """What a token must bring, in expected words of the rewrite."""
+    topic_words: int = 0
+    """So many of the likeliest words are named again, on a last line."""
 
 
-SMALL = Room(free=60, most=100, least_gain=0.007)
+SMALL = Room(free=60, most=80, least_gain=0.008, topic_words=5)
 LARGE = Room(free=700, most=700, least_gain=0)
 
 
@@ -46,12 +51,37 @@ class _Piece:
         self.cost = 1 + max(len(terms) + sum(term.rarity > 0.7 for term in terms), size // 5)
 
 
-def excerpt(question: Said, turns: Sequence[Said], worth: Mapping[str, float], room: Room) -> list[Line]:
-    """`worth` is each stem's."""
-    pieces = _pieces(question, turns)
-    is_short = sum(piece.cost for piece in pieces) <= room.free
-    shown = {id(phrase) for piece in (pieces if is_short else _best(pieces, worth, room)) for phrase in piece.phrases}
-    return [Line(turn.speaker, text) for turn in turns if (text := _joined(turn.phrases, shown))]
+def excerpt(
+    question: Said, turns: Sequence[Said], worth: Mapping[str, float], room: Room, needed: Collection[str] = ()
+) -> list[Line]:
+    """`worth` is each stem's. In training, the stems that are `needed` for the right rewrite are sure to be shown."""
+    pieces, topic = _pieces(question, turns), []
+    if sum(piece.cost for piece in pieces) > room.free:
+        likeliest = sorted(worth, key=worth.__getitem__, reverse=True)[: room.topic_words]
+        named = {stem for stem in likeliest if worth[stem] >= LEAST_WORTH_OF_A_TOPIC}
+        topic = [Line("topic", _topic(turns, named))] if named else []
+        left = {stem: max(one, WORTH_IF_NEEDED * (stem in needed)) for stem, one in worth.items()}
+        pieces = _best(pieces, left | {stem: SHARE_IF_SHOWN * worth[stem] for stem in named}, room)
+    shown = {id(phrase) for piece in pieces for phrase in piece.phrases}
+    return [*(Line(turn.speaker, text) for turn in turns if (text := _joined(turn.phrases, shown))), *topic]
+
+
+def _topic(turns: Sequence[Said], stems: set[str]) -> str:
+    """The likeliest words, in the longest runs in which they were said. An excerpt does not show how they rank."""
+    runs = [
+        list(run)
+        for turn in reversed(turns)
+        for phrase in turn.phrases
+        for is_wanted, run in groupby(phrase.terms, lambda term: term.is_content and term.stem in stems)
+        if is_wanted
+    ]
+    left, texts = set(stems), []
+    while runs and left:
+        run = max(runs, key=lambda one: (len(left & {term.stem for term in one}), -len(one)))
+        runs.remove(run)
+        texts.append(run[0].text + "".join(term.gap + term.text for term in run[1:]))
+        left -= {term.stem for term in run}
+    return " ".join(GAP.join(texts).split())
 
 
 def _pieces(question: Said, turns: Sequence[Said]) -> list[_Piece]:
@@ -102,7 +132,7 @@ def _best(pieces: Sequence[_Piece], worth: Mapping[str, float], room: Room) -> l
             space -= cost(piece)
             chosen.append(piece)
             opened.add(piece.turn)
-            left |= {stem: 0.1 * left.get(stem, 0) for stem in piece.stems}
+            left |= {stem: SHARE_IF_SHOWN * left.get(stem, 0) for stem in piece.stems}
     return chosen
 
 

@@ -1,6 +1,6 @@
 """A follow-up's rewrite beside its question: which words it had to keep, and which it dropped or invented."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 import regex
@@ -10,22 +10,34 @@ from rewright.programs.checks import Rewrite, listed
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
 from rewright.programs.once import once
-from rewright.programs.words import Word, words
+from rewright.programs.words import Vocabulary, Word, words
 
 RARE = 0.62
 """A word of this rarity is a term, and no turn of phrase."""
-_MAY_BE_DROPPED = glossary.FILLERS | glossary.ORDINALS | glossary.GLUE
+_MAY_BE_DROPPED = (
+    glossary.FILLERS | glossary.ORDINALS | glossary.GLUE | glossary.word_set("though really maybe exactly")
+)
 BEFORE_A_POINTING_NOUN = {"the", "which", "its", "his", "her", "their"} | glossary.DEMONSTRATIVES | glossary.ORDINALS
 _PICK = regex.compile(r"(?i)(?:#|\b(?:number|no\.|option|step|item|point) )\d\b|^\W*\d\W*$")
+_COPIED = regex.compile(r"\b\p{Ll}{5,}\b|[=*&|<>!+:/_-]{2,}")
+_MOST_TOKENS_COMPARED = 100
+_LISTED = regex.compile(r"(?<!\S)[1-9](?![\w%°]|[.,:]\d)")
 
 
 class FollowUp(Rewrite):
+    items: Mapping[str, str] = {}
+    """The newest list's, by number. A digit in the question may give way to the item that it picks."""
+
     @once
     def kept(self) -> str:
         """The question without the remarks that the rewrite left out, such as "I didn't know that.", and its picks."""
         left_out = [one for one in lost_sentences(self) if not of_own_case(one, self)]
         said = " ".join(one for one in sentences(self.question) if one not in left_out)
-        return _PICK.sub(" ", said) if self.restored else said
+        return _LISTED.sub(self._unless_picked, _PICK.sub(" ", said)) if self.restored else said
+
+    def _unless_picked(self, digit: "regex.Match[str]") -> str:
+        item = Vocabulary(words(self.items.get(digit[0], "")))
+        return "" if any(word in item for word in self.restored) else digit[0]
 
     @once
     def needed(self) -> list[Word]:
@@ -55,6 +67,20 @@ class FollowUp(Rewrite):
     def respellings(self) -> set[str]:
         typos = [word for word in self.asked if word not in self.in_rewrite and _is_respelt(word, self)]
         return {get_close_matches(word.key, keys_of(self.written), 1, 0.8)[0] for word in typos}
+
+
+def as_typed(rewrite: FollowUp) -> str:
+    """The rewrite, with each plain word or run of symbols that it garbled spelt as in the question."""
+    asked, written = (_COPIED.findall(text) for text in (rewrite.question, rewrite.text))
+    lost, new = [one for one in asked if one not in written], {word.key for word in rewrite.invented}
+
+    def restored(found: "regex.Match[str]") -> str:
+        is_garbled = found[0] in new or (not found[0].isalpha() and written.count(found[0]) > asked.count(found[0]))
+        is_first_of_its_kind = found[0] in asked and found[0] not in _COPIED.findall(rewrite.text[: found.start()])
+        alike = get_close_matches(found[0], lost, 1, 0.7) if is_garbled and not is_first_of_its_kind else []
+        return alike[0] if alike else found[0]
+
+    return _COPIED.sub(restored, rewrite.text) if len(asked) <= _MOST_TOKENS_COMPARED else rewrite.text
 
 
 def quoted(found: Iterable[Word]) -> str:

@@ -2,6 +2,7 @@
 
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.expand.excerpt import Room, excerpt
+from rewright.programs.expand.lists import newest_list
 from rewright.programs.expand.marker import Marks, shipped_marker
 from rewright.programs.expand.phrases import Said, conversation, typed
 from rewright.programs.history import Line
@@ -60,6 +61,12 @@ class Reading:
 
     def shown(self, room: Room, needed: str = "") -> list[Line]:
         """In training, `needed` is the right rewrite, whose words must be shown."""
-        wanted = {term.stem for term in typed(needed).terms if term.stem in self.worth} if needed else ()
-        worth = self.worth | {stem: max(self.worth[stem], 0.25) for stem in wanted}
-        return excerpt(self.asked, self.turns, worth, room)
+        return excerpt(self.asked, self.turns, self.worth, room, {term.stem for term in typed(needed).terms})
+
+    @once
+    def items(self) -> dict[str, str]:
+        """The text of each item of the newest list, by its number."""
+        found: dict[str, str] = {}
+        for phrase in listing.phrases if (listing := newest_list(self.turns)) else ():
+            found[str(phrase.block.number)] = found.get(str(phrase.block.number), "") + phrase.text
+        return {number: text for number, text in found.items() if number != "0"}

@@ -65,6 +65,23 @@ def test_what_the_user_says_of_their_own_case_is_put_back(expand, statement):
     assert statement in result.queries[0]
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "repaired"),
+    [
+        ("Is == like === in it?", "Is == like == in Advil?", "Is == like === in Advil?"),
+        ("ses effets secondaires ?", "effets secundarie de Advil ?", "effets secondaires de Advil ?"),
+    ],
+)
+def test_what_the_model_miscopied_is_put_back(expand, question, reply, repaired):
+    result = expand(ADVIL, question, reply)
+    assert (result.rewritten, result.meta.status) == (repaired, "repaired")
+
+
+@pytest.mark.parametrize(("item", "status"), [("Tape archives", "ok"), ("Cold tiering", "fallback")])
+def test_a_digit_may_give_way_only_to_its_own_item(expand, item, status):
+    assert expand(STORAGE, "how slow is 3", f"how slow is {item}").meta.status == status
+
+
 def test_each_thing_asked_gets_a_query(expand):
     second = "Also, can I change my billing address?"
     result = expand(PLAN, f"How much does it cost? {second}", f"How much does the Team plan cost? {second}")
