@@ -95,10 +95,22 @@ def marked(marker: Marker, example: Example) -> Marked | None:
     )
 
 
-def with_first_turns(examples: Sequence[Example]) -> list[Example]:
-    """Some turns that stand alone, again with no history, as small talk may also open a chat."""
-    alone = [one for one in examples if set(one.slices) & {"standalone", "topic_change", "small_talk"}][::3]
-    return [*examples, *(replace(one, request=ExpandRequest(question=one.expected)) for one in alone)]
+def in_other_places(examples: Sequence[Example]) -> list[Example]:
+    """Turns that stand alone may come anywhere: those with no history get one, and some others lose theirs."""
+    chance, requests = random.Random(0), [ExpandRequest(**dict(one.request)) for one in examples]
+    histories = [
+        request.history for request, one in zip(requests, examples, strict=True) if one.slices and request.history
+    ]
+    moved = [
+        replace(
+            one,
+            request=ExpandRequest(question=one.expected, history=[] if request.history else chance.choice(histories)),
+        )
+        for request, one in zip(requests, examples, strict=True)
+        if set(one.slices) & {"standalone", "topic_change", *NOTHING_TO_LOOK_UP}
+        and (not request.history or chance.random() < 0.3)
+    ]
+    return [*examples, *moved]
 
 
 def trained(marker: Marker, examples: Sequence[Marked], seed: int = 0) -> dict[str, Any]:
@@ -183,7 +195,7 @@ def main() -> None:
     tables = word_vectors() | small_words(examples)
     marker = Marker(tables)
     ready = [
-        found for one in tqdm(with_first_turns(examples), "Reading", mininterval=10) if (found := marked(marker, one))
+        found for one in tqdm(in_other_places(examples), "Reading", mininterval=10) if (found := marked(marker, one))
     ]
     torch.set_num_threads(1)  # Its products are too small to share.
     save_file(tables | trained(marker, ready), options.out)
