@@ -25,7 +25,7 @@ _LEADS_ON = regex.compile(r"(?i)^(?:(?:and|also|plus|btw)\b[, ]*)+")
 def queries(reading: Reading, rewritten: str, *, stands_alone: bool) -> list[str]:
     """`stands_alone` says that a model found nothing to take from the conversation."""
     marks, is_rewritten = reading.marks, rewritten != reading.question
-    if not is_rewritten and marks.nothing_to_look_up > NOTHING_TO_LOOK_UP:
+    if stands_alone and marks.nothing_to_look_up > NOTHING_TO_LOOK_UP:
         return []
     things = _things_asked(_without_secrets(reading, rewritten))
     is_new_topic = not is_rewritten and marks.changes_topic > NEW_TOPIC
