@@ -202,7 +202,7 @@ class Rewright:
         Raises:
             ValidationError: If a field is invalid or unknown. A model's failure is never raised: see `meta.status`.
         """
-        request = {"question": question, "history": history, "known_answers": known_answers}
+        request: dict[str, Any] = {"question": question, "history": history, "known_answers": known_answers}
         request |= {"domain": domain, "today": today}
         return cast(ExpandResult, self.run("expand", request | _ids(user_id, session_id) | unknown))
 
@@ -219,7 +219,7 @@ class Rewright:
         **unknown: Any,
     ) -> ExpandResult:
         """The async twin of `expand`."""
-        request = {"question": question, "history": history, "known_answers": known_answers}
+        request: dict[str, Any] = {"question": question, "history": history, "known_answers": known_answers}
         request |= {"domain": domain, "today": today}
         return cast(ExpandResult, await self.arun("expand", request | _ids(user_id, session_id) | unknown))
 

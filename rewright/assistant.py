@@ -21,10 +21,10 @@ from rewright.data.profiles import name_or_profile
 from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, SetupError, StoreError
 from rewright.runtime.memory import NO_HISTORY
-from rewright.signatures.analyze import AnalyzeResult, ClarificationOption, Domain
+from rewright.signatures.analyze import AnalyzeResult, ClarificationOption
 from rewright.signatures.assistant import Ask, Choice, Clarification, Outcome
 from rewright.signatures.conversation import Session
-from rewright.signatures.domain import DomainProfile
+from rewright.signatures.domain import Domain, DomainProfile
 from rewright.signatures.invalid import describe_invalid
 
 logger = logging.getLogger("rewright")

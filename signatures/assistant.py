@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rewright.signatures.analyze import AnalyzeResult, ClarificationOption, Domain
+from rewright.signatures.analyze import AnalyzeResult, ClarificationOption
 from rewright.signatures.common import Question
 from rewright.signatures.conversation import Id, Session
+from rewright.signatures.domain import Domain
 
 
 class Ask(Session):

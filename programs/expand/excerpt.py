@@ -112,7 +112,7 @@ def _pieces(question: Said, turns: Sequence[Said]) -> list[_Piece]:
 
 def _best(pieces: Sequence[_Piece], worth: Mapping[str, float], room: Room) -> list[_Piece]:
     """Greedily, by what a piece adds for its size. A word that is already shown adds little."""
-    left, opened, chosen, space = dict(worth), set[int](), [], room.most
+    left, opened, chosen, space = dict(worth), set[int](), list[_Piece](), room.most
 
     def cost(piece: _Piece) -> int:
         return piece.cost + LINE_COST * (piece.turn not in opened)

@@ -73,7 +73,9 @@ def _blocks(tokens: list[Token]) -> list[Block]:
                 blocks.append(Block(kind, number=number))
                 number = 0
             case "inline":
-                blocks[-1].runs += [*([(" | ", "plain")] if blocks[-1].runs else []), *_runs(token)]
+                if blocks[-1].runs:
+                    blocks[-1].runs.append((" | ", "plain"))
+                blocks[-1].runs += _runs(token)
             case "fence":
                 blocks += [Block("code", [(line, "code")]) for line in token.content.splitlines()[:MOST_CODE_LINES]]
     return blocks
