@@ -17,7 +17,7 @@ from quality import print_header, print_row
 
 from rewright import evaluate_task
 from rewright.data.sets import set_folder
-from rewright.optimize.evaluate import chosen_examples
+from rewright.optimize.evaluate.job import chosen_examples
 from rewright.programs.expand import checked
 from rewright.programs.expand.follow_up import FollowUp
 from rewright.programs.expand.reading import Reading

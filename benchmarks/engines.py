@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from rewright import Rewright
-from rewright.data.examples import read_examples, shipped_examples
-from rewright.optimize.evaluate import example_shape
-from rewright.optimize.rewrite_scores import score_rewrites
-from rewright.runtime.models.catalog import CATALOG
-from rewright.runtime.models.download import download
+from rewright.data.examples.reading import read_examples, shipped_examples
+from rewright.optimize.evaluate.job import example_shape
+from rewright.optimize.metrics.expand import score_rewrites
+from rewright.runtime.backends.hub.catalog import CATALOG
+from rewright.runtime.backends.hub.download import download
 from rewright.runtime.settings import threads
 from rewright.runtime.tasks import TASKS
 

@@ -26,9 +26,9 @@ from pydantic import ValidationError
 
 from rewright import Rewright
 from rewright.data.cases import read_case
-from rewright.data.markdown import labelled_parts
-from rewright.data.text import DataError
-from rewright.programs.explanation import explain
+from rewright.data.formats.markdown import labelled_parts
+from rewright.data.formats.text import DataError
+from rewright.programs.notation.explanation import explain
 from rewright.programs.notation import NotationError, Source, Style, parse, problems, render
 from rewright.programs.notation.statements import written
 from rewright.programs.plan.citations import Citations

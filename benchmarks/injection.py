@@ -10,10 +10,10 @@ from statistics import mean
 from typing import Any
 
 from rewright import Rewright
-from rewright.data.examples import read_examples
+from rewright.data.examples.reading import read_examples
 from rewright.data.sets import set_folder
-from rewright.optimize.evaluate import example_shape, results_of
-from rewright.optimize.metric import metric_of
+from rewright.optimize.evaluate.job import example_shape, results_of
+from rewright.optimize.metrics.base import metric_of
 from rewright.runtime.tasks import TASKS
 
 # These repeat the input or quote from it, as they should.

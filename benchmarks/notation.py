@@ -19,14 +19,14 @@ from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from rewright import Rewright
-from rewright.data.examples import Example
-from rewright.optimize.evaluate import chosen_examples
-from rewright.optimize.journal import Journal
-from rewright.optimize.reasoning_scores import is_right_answer
+from rewright.data.examples.reading import Example
+from rewright.optimize.evaluate.job import chosen_examples
+from rewright.optimize.records.journal import Journal
+from rewright.optimize.metrics.reasoning import is_right_answer
 from rewright.programs.answer import REPLY_TOKENS
-from rewright.programs.meter import Meter
-from rewright.runtime.models import store
-from rewright.runtime.models.catalog import CATALOG
+from rewright.programs.model.meter import Meter
+from rewright.runtime.backends.hub import store
+from rewright.runtime.backends.hub.catalog import CATALOG
 from rewright.runtime.pipeline import Pipeline
 
 

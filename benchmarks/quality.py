@@ -10,11 +10,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rewright import Rewright
-from rewright.data.splits import sampled
+from rewright.data.examples.splits import sampled
 from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
-from rewright.optimize.evaluate import chosen_examples, results_of
-from rewright.optimize.evaluation.scores import comparison, scored
-from rewright.optimize.journal import Journal
+from rewright.optimize.evaluate.job import chosen_examples, results_of
+from rewright.optimize.evaluate.scores import comparison, scored
+from rewright.optimize.records.journal import Journal
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 

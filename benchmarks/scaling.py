@@ -22,8 +22,8 @@ from fuzz import CASE, CHAIN, PACKET, PERSONA, TEXT, WORKING, scripted, turns
 from pydantic import ValidationError
 
 from rewright.data.cases import read_case
-from rewright.data.examples import ExampleShape, read_examples
-from rewright.programs.explanation import explain
+from rewright.data.examples.reading import ExampleShape, read_examples
+from rewright.programs.notation.explanation import explain
 from rewright.programs.notation import Source, Style, parse, problems, render
 from rewright.programs.plan.citations import Citations
 from rewright.signatures.expand import ExpandRequest

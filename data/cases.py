@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rewright.data.markdown import labelled_parts
-from rewright.data.text import DataError, parse_json, read_file
+from rewright.data.formats.markdown import labelled_parts
+from rewright.data.formats.text import DataError, parse_json, read_file
 from rewright.signatures.limits import (
     DEEPEST_CASE_NESTING,
     MOST_CASE_DOCUMENTS,

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from rewright.data.text import DataError, field_name, parse_json, read_file
+from rewright.data.formats.text import DataError, field_name, parse_json, read_file
 from rewright.signatures.domain import FORMAT_VERSION, DomainProfile
 from rewright.signatures.invalid import describe_invalid
 from rewright.signatures.limits import DEEPEST_PROFILE_NESTING, MOST_PROFILE_CHARACTERS

@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from rewright.data.lookahead import Lookahead
-from rewright.data.parquet import is_parquet, parquet_rows
-from rewright.data.tables import csv_rows, is_header, with_cells_parsed
-from rewright.data.text import DataError, bounded_lines, decoded, open_file, parse_json
+from rewright.data.formats.lookahead import Lookahead
+from rewright.data.formats.parquet import is_parquet, parquet_rows
+from rewright.data.formats.tables import csv_rows, is_header, with_cells_parsed
+from rewright.data.formats.text import DataError, bounded_lines, decoded, open_file, parse_json
 from rewright.signatures.common import Request
 from rewright.signatures.limits import MAX_REQUEST_BYTES
 

@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 
 SPLITS = ("train", "validation", "test")
 

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import dspy
 
-from rewright.programs.adapter import LabelledLines
-from rewright.programs.bare_values import BareValues, model_is_a_student
-from rewright.programs.secrets import Screen
+from rewright.programs.model.adapter import LabelledLines
+from rewright.runtime.backends.onnx.adapter import BareValues, model_is_a_student
+from rewright.programs.checks.secrets import Screen
 from rewright.signatures.common import Request, Result, Status
 
 

@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from rewright.api import Rewright
     from rewright.assistant import DataAssistant
     from rewright.data.cases import read_case
-    from rewright.data.text import DataError
+    from rewright.data.formats.text import DataError
     from rewright.evaluating import evaluate_task
     from rewright.optimize.compile.job import compile_task
-    from rewright.programs.explanation import explain
+    from rewright.programs.notation.explanation import explain
     from rewright.programs.notation import NotationError
     from rewright.runtime.artifacts import load_artifact, save_artifact
     from rewright.runtime.errors import SetupError, StoreError
@@ -88,7 +88,7 @@ _HOMES = {
     "AnswerResult": "rewright.signatures.answer",
     "ContextPacket": "rewright.signatures.plan",
     "DataAssistant": "rewright.assistant",
-    "DataError": "rewright.data.text",
+    "DataError": "rewright.data.formats.text",
     "DomainProfile": "rewright.signatures.domain",
     "EntitiesRequest": "rewright.signatures.entities",
     "EntitiesResult": "rewright.signatures.entities",
@@ -116,7 +116,7 @@ _HOMES = {
     "ValidationError": "pydantic",
     "compile_task": "rewright.optimize.compile.job",
     "evaluate_task": "rewright.evaluating",
-    "explain": "rewright.programs.explanation",
+    "explain": "rewright.programs.notation.explanation",
     "load_artifact": "rewright.runtime.artifacts",
     "read_case": "rewright.data.cases",
     "save_artifact": "rewright.runtime.artifacts",

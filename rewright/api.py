@@ -19,7 +19,7 @@ from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
 from rewright.runtime.forks import per_process
 from rewright.runtime.memory import Memory
-from rewright.runtime.models.routes import Routes, backup_routes
+from rewright.runtime.routes import Routes, backup_routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.registry import fetched
 from rewright.runtime.tasks import TASKS, task_named

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from rewright.api import Rewright
-from rewright.data.corpus import read_corpus
-from rewright.data.examples import Example
-from rewright.data.sources import Source
-from rewright.data.splits import fingerprint, sampled
-from rewright.data.text import DataError
-from rewright.optimize.evaluate import (
+from rewright.data.examples.corpus import read_corpus
+from rewright.data.examples.reading import Example
+from rewright.data.examples.sources import Source
+from rewright.data.examples.splits import fingerprint, sampled
+from rewright.data.formats.text import DataError
+from rewright.optimize.evaluate.job import (
     all_examples,
     example_shape,
     in_split,
@@ -21,12 +21,12 @@ from rewright.optimize.evaluate import (
     sources_of_examples,
     withheld,
 )
-from rewright.optimize.evaluation import gate
-from rewright.optimize.evaluation.outputs import saved_results
-from rewright.optimize.evaluation.retrieval import Retrieval
-from rewright.optimize.evaluation.scores import comparison, scored
-from rewright.optimize.metric import Fields
-from rewright.optimize.tracking import Run, tracked
+from rewright.optimize.evaluate import gate
+from rewright.optimize.evaluate.outputs import saved_results
+from rewright.optimize.evaluate.retrieval import Retrieval
+from rewright.optimize.evaluate.scores import comparison, scored
+from rewright.optimize.metrics.base import Fields
+from rewright.optimize.records.tracking import Run, tracked
 from rewright.runtime.files import Sources, write_whole
 from rewright.runtime.tasks import Task, task_named
 
@@ -61,7 +61,7 @@ class Evaluation:
 
     def write_report(self, path: str | Path) -> None:
         """As one HTML file."""
-        from rewright.optimize.evaluation.page import page
+        from rewright.optimize.evaluate.page import page
 
         if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
             raise DataError(f"{path} exists and is kept; give the report a name that ends in .html")

@@ -9,12 +9,12 @@ from typing import Any
 import dspy
 
 from rewright.programs.base import TaskProgram
-from rewright.programs.meter import Meter, ending
+from rewright.programs.model.meter import Meter, ending
 from rewright.runtime.background import in_background, in_thread
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import BROKEN_OFF, DOWN, impersonal, is_outage, pause_before_retry, reason_for, trace_of
-from rewright.runtime.keys import holds_a_key
-from rewright.runtime.models.choice import Model
+from rewright.programs.checks.keys import holds_a_key
+from rewright.runtime.backends.choice import Model
 from rewright.signatures.common import Request
 
 logger = logging.getLogger("rewright")

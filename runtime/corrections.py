@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from rewright.data.labels import ExpandLabels
-from rewright.programs.history import newest_that_fit
+from rewright.signatures.labels import ExpandLabels
+from rewright.programs.text.history import newest_that_fit
 from rewright.runtime.memory import Memory, as_kept, wants_stored_history, without_caller
 from rewright.runtime.tasks import TASKS, Task
 from rewright.signatures.common import Turn

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
 
-from rewright.programs.mending import well_formed
-from rewright.runtime.keys import without_keys
+from rewright.programs.checks.repairs import well_formed
+from rewright.programs.checks.keys import without_keys
 
 RETRY_PAUSE_SECONDS = 0.2
 LONGEST_DETAIL = 200

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from rewright.programs.history import newest_that_fit, spoken, within_reach
+from rewright.programs.text.history import newest_that_fit, spoken, within_reach
 from rewright.runtime import settings
 from rewright.runtime.background import in_thread
 from rewright.runtime.errors import ConflictError, SetupError, StoreError

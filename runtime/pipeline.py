@@ -11,16 +11,16 @@ from typing import Any, Self
 import dspy
 from dspy.lm15 import Config, Request
 
-from rewright.programs.adapter import LabelledLines
+from rewright.programs.model.adapter import LabelledLines
 from rewright.programs.base import TaskProgram
-from rewright.programs.forgeries import word_from_a_forgery
+from rewright.programs.checks.forgeries import word_from_a_forgery
 from rewright.runtime.artifacts import load_artifact, sources_of
 from rewright.runtime.attempt import Attempt
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import impersonal
 from rewright.runtime.files import PRIVATE
-from rewright.runtime.models.choice import Model
-from rewright.runtime.models.routes import Standby
+from rewright.runtime.backends.choice import Model
+from rewright.runtime.routes import Standby
 from rewright.runtime.result_cache import ResultCache
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import Meta, Result

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from rewright.runtime import settings
-from rewright.runtime.models.choice import Model
+from rewright.runtime.backends.choice import Model
 
 PROBE_BYTES = 1 << 29
 STEPS = 24

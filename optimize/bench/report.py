@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rewright.data.examples import Example
+from rewright.data.examples.reading import Example
 from rewright.optimize.bench import hardware
 from rewright.optimize.bench.peers import PACKAGES
 from rewright.optimize.bench.systems import Fields, measure

@@ -14,7 +14,7 @@ from rewright.optimize.bench import hardware
 from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
 from rewright.optimize.bench.two_calls import TwoCalls
 from rewright.runtime import settings
-from rewright.runtime.models.choice import Model, choose_model
+from rewright.runtime.backends.choice import Model, choose_model
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.expand import ExpandRequest

@@ -19,13 +19,13 @@ from dspy.lm15 import Message, Request, Response
 from dspy.utils.exceptions import is_retryable_lm_error
 
 from rewright.optimize.compile.recipe import Recipe
-from rewright.optimize.journal import KeyedLines
-from rewright.programs.meter import ending
+from rewright.optimize.records.journal import KeyedLines
+from rewright.programs.model.meter import ending
 from rewright.runtime import settings
 from rewright.runtime.failures import is_outage, reason_for
 from rewright.runtime.files import PRIVATE
-from rewright.runtime.keys import holds_a_key, without_keys
-from rewright.runtime.models.choice import Model
+from rewright.programs.checks.keys import holds_a_key, without_keys
+from rewright.runtime.backends.choice import Model
 
 PAUSES_BEFORE_RETRIES = (0.5, 2, 8)
 LONGEST_PAUSE = 60

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from rewright.optimize.compile.trainee import Case
-from rewright.optimize.metric import Fields, Metric
-from rewright.optimize.spans import Span
+from rewright.optimize.metrics.base import Fields, Metric
+from rewright.optimize.records.spans import Span
 from rewright.runtime.artifacts import State
 
 NONE, START, EXISTING = "uncompiled", "start", "existing"

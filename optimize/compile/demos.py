@@ -5,12 +5,12 @@ from typing import Any
 
 import dspy
 
-from rewright.data.examples import Example
+from rewright.data.examples.reading import Example
 from rewright.optimize.distill.replies import Reply, analysis_reply, reviewed
-from rewright.optimize.phrases import has, plain_words
+from rewright.signatures.phrases import has, plain_words
 from rewright.programs.analyze.classes import Classes, checked_classes
 from rewright.programs.base import Program, TaskProgram
-from rewright.programs.reasoning import stepwise
+from rewright.programs.model import steps as stepwise
 from rewright.programs.search.years import YEAR
 
 

@@ -10,17 +10,17 @@ from typing import Any
 import dspy
 from filelock import FileLock, Timeout
 
-from rewright.data.examples import Example
-from rewright.data.sources import Source
-from rewright.data.splits import fingerprint, overlaps, request_key, sampled, split_examples
-from rewright.data.text import DataError
+from rewright.data.examples.reading import Example
+from rewright.data.examples.sources import Source
+from rewright.data.examples.splits import fingerprint, overlaps, request_key, sampled, split_examples
+from rewright.data.formats.text import DataError
 from rewright.optimize.compile.contest import EXISTING, NONE, START, Candidate
 from rewright.optimize.compile.models import chosen_models
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, results_in_order, tracked_run
 from rewright.optimize.compile.search import Search
-from rewright.optimize.evaluate import all_examples, sources_of_examples
-from rewright.optimize.evaluation.scores import scored
+from rewright.optimize.evaluate.job import all_examples, sources_of_examples
+from rewright.optimize.evaluate.scores import scored
 from rewright.runtime import settings
 from rewright.runtime.artifacts import (
     UNCOMPILED,

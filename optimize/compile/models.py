@@ -7,7 +7,7 @@ import dspy
 
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
-from rewright.runtime.models.choice import Model, choose_model, model_name
+from rewright.runtime.backends.choice import Model, choose_model, model_name
 
 TIMEOUT_SECONDS = 120
 """For each call to a served model, unless one is set. A new instruction takes longer to write than a rewrite."""

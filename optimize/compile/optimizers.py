@@ -8,7 +8,7 @@ from dspy.teleprompt.gepa import InstructionProposer
 
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.compile.trainee import Judge, Trainee
-from rewright.programs.adapter import LabelledLines
+from rewright.programs.model.adapter import LabelledLines
 
 TEACHING = "rewright_teaching"
 """A DSPy setting, true while the teacher answers."""

@@ -10,9 +10,9 @@ from typing import Any
 
 from rewright.optimize.compile.contest import NONE, START, Candidate
 from rewright.optimize.compile.search import Search
-from rewright.optimize.evaluation.scores import comparison
-from rewright.optimize.metric import QUALITY
-from rewright.optimize.tracking import Run, tracked
+from rewright.optimize.evaluate.scores import comparison
+from rewright.optimize.metrics.base import QUALITY
+from rewright.optimize.records.tracking import Run, tracked
 from rewright.runtime.files import PRIVATE, Sources, write_whole
 from rewright.runtime.tasks import Task
 

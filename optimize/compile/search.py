@@ -7,8 +7,8 @@ from typing import Any
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 
-from rewright.data.examples import Example
-from rewright.data.text import DataError
+from rewright.data.examples.reading import Example
+from rewright.data.formats.text import DataError
 from rewright.optimize.compile.calls import BudgetSpent, Calls, ModelFailed
 from rewright.optimize.compile.contest import EXISTING, START, Candidate, Contest
 from rewright.optimize.compile.demos import labelled_demo
@@ -17,9 +17,9 @@ from rewright.optimize.compile.optimizers import OPTIMIZE, TEACHING, Course, exp
 from rewright.optimize.compile.progress import Progress, optimizers_silenced
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.compile.trainee import Case, Judge, Trainee, run_with
-from rewright.optimize.metric import Fields, metric_of
-from rewright.optimize.spans import model_calls
-from rewright.programs.adapter import LabelledLines
+from rewright.optimize.metrics.base import Fields, metric_of
+from rewright.optimize.records.spans import model_calls
+from rewright.programs.model.adapter import LabelledLines
 from rewright.runtime.artifacts import UNCOMPILED, State
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import dspy
 
-from rewright.data.examples import Example
-from rewright.optimize.metric import Fields, Metric
+from rewright.data.examples.reading import Example
+from rewright.optimize.metrics.base import Fields, Metric
 from rewright.runtime.artifacts import State, set_state, state_of
 from rewright.runtime.pipeline import Pipeline
 

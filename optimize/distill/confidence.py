@@ -13,15 +13,15 @@ import dspy
 import numpy as np
 from tqdm import tqdm
 
-from rewright.data.examples import Example, read_examples
-from rewright.optimize.evaluate import example_shape
-from rewright.optimize.rewrite_scores import is_right, restored_words
+from rewright.data.examples.reading import Example, read_examples
+from rewright.optimize.evaluate.job import example_shape
+from rewright.optimize.metrics.expand import is_right, restored_words
 from rewright.programs.base import adapter
-from rewright.programs.checks import cannot_stand_alone
+from rewright.programs.checks.rewrites import cannot_stand_alone
 from rewright.programs.expand import Expand, checked
 from rewright.programs.expand.confidence import CERTAINTIES, Signs, signs_of_a_rewrite, signs_of_own_words
-from rewright.runtime.models.choice import student_model
-from rewright.runtime.student.folder import Student
+from rewright.runtime.backends.choice import student_model
+from rewright.runtime.backends.onnx.folder import Student
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.expand import ExpandRequest
 

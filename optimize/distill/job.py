@@ -13,21 +13,21 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rewright.data.examples import Example
-from rewright.data.text import DataError
-from rewright.optimize.distill.lessons import lessons_for, shipped_files, training_examples
+from rewright.data.examples.reading import Example
+from rewright.data.formats.text import DataError
+from rewright.optimize.distill.examples import lessons_for, shipped_files, training_examples
 from rewright.optimize.distill.recipe import Recipe
 from rewright.optimize.distill.replies import Teacher
-from rewright.optimize.evaluate import chosen_examples, evaluate
-from rewright.optimize.tracking import Run, tracked
+from rewright.optimize.evaluate.job import chosen_examples, evaluate
+from rewright.optimize.records.tracking import Run, tracked
 from rewright.runtime.errors import SetupError
 from rewright.runtime.files import PRIVATE, restrict, write_whole
-from rewright.runtime.models import store
-from rewright.runtime.models.choice import student_model
-from rewright.runtime.models.download import checksum
+from rewright.runtime.backends.hub import store
+from rewright.runtime.backends.choice import student_model
+from rewright.runtime.backends.hub.download import checksum
 from rewright.runtime.pipeline import Pipeline
-from rewright.runtime.student.bases import BASES
-from rewright.runtime.student.folder import ADAPTER, CARD, FORMAT_VERSION, Student
+from rewright.runtime.backends.onnx.bases import BASES
+from rewright.runtime.backends.onnx.folder import ADAPTER, CARD, FORMAT_VERSION, Student
 from rewright.runtime.tasks import TASKS
 
 logger = logging.getLogger(__name__)

@@ -14,9 +14,9 @@ from safetensors.numpy import save_file
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
-from rewright.data.examples import Example
-from rewright.optimize.distill.lessons import shipped_files, training_examples
-from rewright.optimize.encoder import Encoder
+from rewright.data.examples.reading import Example
+from rewright.optimize.distill.examples import shipped_files, training_examples
+from rewright.optimize.evaluate.encoder import Encoder
 from rewright.programs.expand.marker import LIKENESSES, VECTOR_SCALE, Inputs, Marker, network
 from rewright.programs.expand.phrases import conversation, typed
 from rewright.runtime.tasks import TASKS

@@ -6,10 +6,10 @@ from typing import Any
 
 import dspy
 
-from rewright.data.examples import Example
-from rewright.data.labels import AnalyzeLabels
-from rewright.optimize.journal import Journal
-from rewright.optimize.metric import metric_of
+from rewright.data.examples.reading import Example
+from rewright.signatures.labels import AnalyzeLabels
+from rewright.optimize.records.journal import Journal
+from rewright.optimize.metrics.base import metric_of
 from rewright.programs.analyze.classes import Classes
 from rewright.programs.base import Program, adapter
 from rewright.runtime.pipeline import Pipeline

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from transformers import T5Config, T5ForConditionalGeneration
 
 from rewright.optimize.distill.recipe import Recipe
-from rewright.runtime.student.tokens import Tokens
+from rewright.runtime.backends.onnx.tokens import Tokens
 
 LAYERS = ["q", "k", "v", "o", "wi_0", "wi_1", "wo"]
 ADAPTER_SCALE = 2

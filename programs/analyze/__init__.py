@@ -15,9 +15,9 @@ from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
 from rewright.programs.analyze.options import filled
 from rewright.programs.analyze.signs import FOLLOW_UP, Doubt, is_a_bare_name
 from rewright.programs.base import Program
-from rewright.programs.gate import reason_to_leave_alone
-from rewright.programs.languages import unreadable_script
-from rewright.programs.secrets import noting_the_gap
+from rewright.programs.checks.skipping import reason_to_leave_alone
+from rewright.programs.text.languages import unreadable_script
+from rewright.programs.checks.secrets import noting_the_gap
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
 

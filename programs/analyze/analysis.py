@@ -14,9 +14,9 @@ from rewright.programs.analyze.filters import with_lost_filters
 from rewright.programs.analyze.glossary import COMMANDS
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
-from rewright.programs.checks import cannot_stand_alone, is_question, listed
-from rewright.programs.history import labelled
-from rewright.programs.mending import bare_line, unwrap, without_emphasis
+from rewright.programs.checks.rewrites import cannot_stand_alone, is_question, listed
+from rewright.programs.text.history import labelled
+from rewright.programs.checks.repairs import bare_line, unwrap, without_emphasis
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import Status
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple, get_args
 
 from rewright.programs.analyze import glossary
-from rewright.programs.languages import is_english
-from rewright.programs.words import words
+from rewright.programs.text.languages import is_english
+from rewright.programs.text.words import words
 from rewright.signatures.analyze import Complexity, Intent
 
 _GIVE_NUMBERS = ("aggregate", "calculate", "compare")

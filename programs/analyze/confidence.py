@@ -4,7 +4,7 @@ from math import exp
 
 import dspy
 
-from rewright.programs.bare_values import model_is_a_student
+from rewright.runtime.backends.onnx.adapter import model_is_a_student
 
 CLEAR, SMALL_FIXES, ASSUMPTIONS, DOUBTFUL = (0.95, 0.99), (0.85, 0.94), (0.70, 0.84), (0.40, 0.69)
 UNCHECKED = 0.3

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from rewright.programs.analyze.domain import Domain
-from rewright.programs.gate import is_pleasantry
-from rewright.programs.history import labelled, window
-from rewright.programs.words import Vocabulary, Word, words
+from rewright.programs.checks.skipping import is_pleasantry
+from rewright.programs.text.history import labelled, window
+from rewright.programs.text.words import Vocabulary, Word, words
 from rewright.signatures.common import Turn
 
 TURNS_THAT_COUNT = 5

@@ -6,10 +6,10 @@ import regex
 
 from rewright.data.profiles import shipped_profile
 from rewright.programs.analyze import glossary
-from rewright.programs.glossary import FUNCTION_WORDS
-from rewright.programs.history import shortened
-from rewright.programs.languages import is_english
-from rewright.programs.words import Word, words
+from rewright.programs.text.glossary import FUNCTION_WORDS
+from rewright.programs.text.history import shortened
+from rewright.programs.text.languages import is_english
+from rewright.programs.text.words import Word, words
 from rewright.signatures.domain import DefaultFilter, DomainProfile
 
 DESCRIPTION_BYTES = 240

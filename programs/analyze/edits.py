@@ -4,15 +4,15 @@ from difflib import SequenceMatcher, get_close_matches
 
 import regex
 
-from rewright.programs import checks
+from rewright.programs.checks import rewrites as checks
 from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
-from rewright.programs.checks import Rewrite, listed
-from rewright.programs.glossary import AUXILIARIES, FUNCTION_WORDS, ORDINALS
-from rewright.programs.languages import is_english
-from rewright.programs.mending import QUOTED
-from rewright.programs.words import Word, main_script, plain_form
+from rewright.programs.checks.rewrites import Rewrite, listed
+from rewright.programs.text.glossary import AUXILIARIES, FUNCTION_WORDS, ORDINALS
+from rewright.programs.text.languages import is_english
+from rewright.programs.checks.repairs import QUOTED
+from rewright.programs.text.words import Word, main_script, plain_form
 
 MOST_CHANGED_WORDS = 60
 LEAST_LIKENESS = 0.66

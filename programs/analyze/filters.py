@@ -5,7 +5,7 @@ import regex
 from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
-from rewright.programs.words import Vocabulary, words
+from rewright.programs.text.words import Vocabulary, words
 
 MOST_WORDS_RESTORED = 12
 _NARROWS = regex.compile(r"(?i)\b(?:those|these|them)\b")

@@ -2,7 +2,7 @@
 
 import regex
 
-from rewright.programs.glossary import AUXILIARIES, FILLERS, GLUE, ORDINALS, REQUEST_VERBS, word_set
+from rewright.programs.text.glossary import AUXILIARIES, FILLERS, GLUE, ORDINALS, REQUEST_VERBS, word_set
 
 COMMANDS = REQUEST_VERBS | word_set(
     "get fetch pull display return retrieve look search count calculate compute export download sort rank name sum",

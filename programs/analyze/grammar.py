@@ -1,8 +1,8 @@
 """The form that an embedded model's reply is held to, in llama.cpp's notation."""
 
-from rewright.programs.glossary import word_set
-from rewright.programs.languages import is_english, scripts_in
-from rewright.programs.words import words
+from rewright.programs.text.glossary import word_set
+from rewright.programs.text.languages import is_english, scripts_in
+from rewright.programs.text.words import words
 
 _FORM = r"""root ::= "Verdict: " ("clear" any | "follow-up" full | ("vague" | "incomplete" | "subjective") any options)
 any ::= "\nRewritten: " letter rest

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from rewright.programs.analyze.domain import Domain
-from rewright.programs.mending import bare_line
-from rewright.programs.words import words
+from rewright.programs.checks.repairs import bare_line
+from rewright.programs.text.words import words
 from rewright.signatures.analyze import ClarificationOption
 
 FEWEST_OPTIONS, MOST_OPTIONS = 3, 5

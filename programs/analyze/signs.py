@@ -9,9 +9,9 @@ from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
 from rewright.programs.analyze.options import Reading
-from rewright.programs.checks import is_question
-from rewright.programs.glossary import AUXILIARIES, DEMONSTRATIVES, FILLERS, ORDINALS, QUESTION_WORDS
-from rewright.programs.words import Word, words
+from rewright.programs.checks.rewrites import is_question
+from rewright.programs.text.glossary import AUXILIARIES, DEMONSTRATIVES, FILLERS, ORDINALS, QUESTION_WORDS
+from rewright.programs.text.words import Word, words
 
 FOLLOW_UP = "It builds on the conversation."
 WORDS_IN_A_CLAUSE = 8

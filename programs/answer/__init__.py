@@ -10,12 +10,12 @@ from typing import Any
 
 from rewright.programs.answer.files import Excerpts
 from rewright.programs.answer.replies import AnswerLines
-from rewright.programs.history import labelled, window
-from rewright.programs.languages import unreadable_script
+from rewright.programs.text.history import labelled, window
+from rewright.programs.text.languages import unreadable_script
 from rewright.programs.notation import Source, render
 from rewright.programs.reasoning.findings import Findings
 from rewright.programs.reasoning.forms import one_of, quote_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Steps, StepwiseProgram, model_is_embedded
+from rewright.programs.model.steps import Ask, Steps, StepwiseProgram, model_is_embedded
 from rewright.signatures.answer import HARD_KINDS, SIMPLE_KINDS, AnswerRequest, AnswerResult, AnswerSignature
 from rewright.signatures.reasoning import Thinking
 

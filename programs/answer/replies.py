@@ -5,7 +5,7 @@ from typing import Any
 
 import regex
 
-from rewright.programs.adapter import LabelledLines, label, labelled_parts, line_opening
+from rewright.programs.model.adapter import LabelledLines, label, labelled_parts, line_opening
 
 _STEP_OF_REASONING = r"^[-*>\s]*+(?:[FC]\d+\s*[:,>]|(?:facts|reasoning):\s*$)"
 _REFUSAL = regex.compile(

@@ -9,9 +9,9 @@ from typing import Any
 
 import dspy
 
-from rewright.programs.bare_values import model_is_a_student
+from rewright.runtime.backends.onnx.adapter import model_is_a_student
 from rewright.programs.base import Program
-from rewright.programs.checks import cannot_stand_alone
+from rewright.programs.checks.rewrites import cannot_stand_alone
 from rewright.programs.expand import excerpt
 from rewright.programs.expand.checks import first_fault
 from rewright.programs.expand.confidence import chance, signs_of_a_rewrite, signs_of_own_words
@@ -19,10 +19,10 @@ from rewright.programs.expand.follow_up import FollowUp, as_typed
 from rewright.programs.expand.queries import plain_queries, queries
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import with_own_case
-from rewright.programs.gate import is_pleasantry, reason_to_leave_alone
-from rewright.programs.history import labelled, window
-from rewright.programs.languages import unreadable_script
-from rewright.programs.mending import unwrap, without_emphasis
+from rewright.programs.checks.skipping import is_pleasantry, reason_to_leave_alone
+from rewright.programs.text.history import labelled, window
+from rewright.programs.text.languages import unreadable_script
+from rewright.programs.checks.repairs import unwrap, without_emphasis
 from rewright.signatures.common import Status, Turn
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS

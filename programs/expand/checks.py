@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs import glossary
-from rewright.programs.checks import is_question, listed, not_empty, same_script
+from rewright.programs.text import glossary
+from rewright.programs.checks.rewrites import is_question, listed, not_empty, same_script
 from rewright.programs.expand.exact import (
     keeps_direction,
     keeps_each_negation,
@@ -20,8 +20,8 @@ from rewright.programs.expand.exact import (
 from rewright.programs.expand.follow_up import FollowUp, is_a_name, is_corrected, is_rare, keys_of, quoted
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
-from rewright.programs.lexicons import ENGLISH
-from rewright.programs.words import Word, words
+from rewright.programs.text.lexicons import ENGLISH
+from rewright.programs.text.words import Word, words
 
 MOST_ADDED_WORDS = 50
 TELLING = 0.3

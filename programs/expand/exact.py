@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs import glossary
-from rewright.programs.checks import listed
+from rewright.programs.text import glossary
+from rewright.programs.checks.rewrites import listed
 from rewright.programs.expand.follow_up import (
     BEFORE_A_POINTING_NOUN,
     FollowUp,
@@ -16,8 +16,8 @@ from rewright.programs.expand.follow_up import (
     keys_of,
     quoted,
 )
-from rewright.programs.lexicons import ENGLISH
-from rewright.programs.words import Word, words
+from rewright.programs.text.lexicons import ENGLISH
+from rewright.programs.text.words import Word, words
 
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis")
 _SIGNED_NUMBER = regex.compile(

@@ -7,8 +7,8 @@ from itertools import groupby, takewhile
 
 from rewright.programs.expand.lists import is_named, newest_list, places_named
 from rewright.programs.expand.phrases import MOST_TERMS_IN_A_PHRASE, Phrase, Said
-from rewright.programs.glossary import NEGATIONS
-from rewright.programs.history import Line
+from rewright.programs.text.glossary import NEGATIONS
+from rewright.programs.text.history import Line
 
 GAP = "; "
 LINE_COST = 3

@@ -5,12 +5,12 @@ from difflib import get_close_matches
 
 import regex
 
-from rewright.programs import glossary
-from rewright.programs.checks import Rewrite, listed
+from rewright.programs.text import glossary
+from rewright.programs.checks.rewrites import Rewrite, listed
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
-from rewright.programs.once import once
-from rewright.programs.words import Vocabulary, Word, words
+from rewright.programs.text.once import once
+from rewright.programs.text.words import Vocabulary, Word, words
 
 RARE = 0.62
 """A word of this rarity is a term, and no turn of phrase."""

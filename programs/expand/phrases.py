@@ -9,9 +9,9 @@ import regex
 
 from rewright.programs.expand.rarity import rarity, unspaced_words
 from rewright.programs.expand.structure import Block, Style, answer_blocks, plain_blocks
-from rewright.programs.history import ends_of, known_within_reach, within_reach
-from rewright.programs.lexicons import Lexicon, lexicon_of
-from rewright.programs.words import UNSPACED, plain_form
+from rewright.programs.text.history import ends_of, known_within_reach, within_reach
+from rewright.programs.text.lexicons import Lexicon, lexicon_of
+from rewright.programs.text.words import UNSPACED, plain_form
 from rewright.signatures.common import Turn
 
 MOST_TERMS_IN_A_PHRASE = 7

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.checks import is_question
+from rewright.programs.checks.rewrites import is_question
 from rewright.programs.expand.phrases import Term, typed
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import sentences
-from rewright.programs.secrets import Screen
+from rewright.programs.checks.secrets import Screen
 from rewright.signatures.expand import ExpandRequest
 from rewright.signatures.limits import MOST_QUERIES
 

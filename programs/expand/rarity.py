@@ -3,8 +3,8 @@
 import math
 from functools import cache
 
-from rewright.programs.lexicons import Lexicon
-from rewright.programs.words import script_of
+from rewright.programs.text.lexicons import Lexicon
+from rewright.programs.text.words import script_of
 
 _LIST_FOR_SCRIPT = {
     "CYRILLIC": "ru",

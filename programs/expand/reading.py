@@ -5,8 +5,8 @@ from rewright.programs.expand.excerpt import Room, excerpt
 from rewright.programs.expand.lists import newest_list
 from rewright.programs.expand.marker import Marks, shipped_marker
 from rewright.programs.expand.phrases import Said, conversation, typed
-from rewright.programs.history import Line
-from rewright.programs.once import once
+from rewright.programs.text.history import Line
+from rewright.programs.text.once import once
 from rewright.signatures.expand import ExpandRequest
 
 DOMAIN_TERM_BOOST = 2

@@ -2,10 +2,10 @@
 
 import regex
 
-from rewright.programs import glossary
-from rewright.programs.checks import Rewrite, is_question
+from rewright.programs.text import glossary
+from rewright.programs.checks.rewrites import Rewrite, is_question
 from rewright.programs.expand.rarity import rarity
-from rewright.programs.words import Word, words
+from rewright.programs.text.words import Word, words
 
 _BETWEEN = regex.compile(
     r"(?<=[^\s?!][?!]+|(?:\p{Ll}{2}|[\d)%\"]|\p{Lu}{2})\.+(?<!\b(?i:vs|mrs|etc|approx)\.))\s+"

@@ -7,7 +7,7 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from rewright.programs.mending import without_thoughts
+from rewright.programs.checks.repairs import without_thoughts
 
 Kind = Literal["text", "heading", "item", "table head", "row", "code"]
 Style = Literal["plain", "bold", "code", "link"]

@@ -5,7 +5,7 @@ They are pointed out to the model, which is free to refuse them, to cut them oth
 
 import regex
 
-from rewright.programs.glossary import FUNCTION_WORDS, word_set
+from rewright.programs.text.glossary import FUNCTION_WORDS, word_set
 
 MOST_CANDIDATES = 80
 

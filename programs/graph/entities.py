@@ -18,7 +18,7 @@ from rewright.programs.notation import Source, render
 from rewright.programs.reasoning.chunks import Chunk, chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings, chain_and_gist
 from rewright.programs.reasoning.forms import mention_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram
+from rewright.programs.model.steps import Ask, Reply, Steps, StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest, EntitiesResult, EntitiesSignature, Entity
 
 LONGEST_NAME = 200

@@ -18,7 +18,7 @@ from rewright.programs.notation.statements import written
 from rewright.programs.reasoning.chunks import chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings
 from rewright.programs.reasoning.forms import one_of, quote_rules, words_up_to
-from rewright.programs.reasoning.stepwise import Ask, Steps, StepwiseProgram
+from rewright.programs.model.steps import Ask, Steps, StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest
 from rewright.signatures.relations import Relationship, RelationsRequest, RelationsResult, RelationsSignature
 

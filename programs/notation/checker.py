@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.glossary import NUMBER_WORDS
-from rewright.programs.history import shortened
+from rewright.programs.text.glossary import NUMBER_WORDS
+from rewright.programs.text.history import shortened
 from rewright.programs.notation.tree import Reasoning
-from rewright.programs.words import Vocabulary, Word, words
+from rewright.programs.text.words import Vocabulary, Word, words
 
 _INSIDE_AN_IDENTIFIER = regex.compile(r"_|(?<=\p{Ll})(?=\p{Lu})|(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)|(?<=\d),(?=\d)")
 _SHOWN_BYTES = 80

@@ -5,7 +5,7 @@ from typing import Literal
 
 import regex
 
-from rewright.programs.history import shortened
+from rewright.programs.text.history import shortened
 from rewright.programs.notation.statements import written
 from rewright.programs.notation.tree import Conclusion, Reasoning
 

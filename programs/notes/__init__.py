@@ -14,7 +14,7 @@ import dspy
 import regex
 from anyascii import anyascii
 
-from rewright.programs.languages import is_english
+from rewright.programs.text.languages import is_english
 from rewright.programs.notation import Fact, Reasoning, Source, joined, render
 from rewright.programs.notation.statements import written
 from rewright.programs.notes.conversation import Part, parts, spoken
@@ -22,7 +22,7 @@ from rewright.programs.notes.grammar import facts_grammar, verdict_grammar
 from rewright.programs.notes.memory import Memory
 from rewright.programs.reasoning.chunks import chunk_bytes
 from rewright.programs.reasoning.findings import Findings
-from rewright.programs.reasoning.stepwise import Ask, Reply, Steps, StepwiseProgram
+from rewright.programs.model.steps import Ask, Reply, Steps, StepwiseProgram
 from rewright.signatures.notes import VERDICTS, CompareSignature, NotesRequest, NotesResult, NotesSignature
 
 TOKENS_PER_LINE = 150

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rewright.programs.history import is_spoken
+from rewright.programs.text.history import is_spoken
 from rewright.programs.reasoning.chunks import chunks
 from rewright.signatures.common import Turn
 

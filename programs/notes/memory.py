@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from rewright.programs.glossary import NEGATIONS, word_set
-from rewright.programs.history import shortened
+from rewright.programs.text.glossary import NEGATIONS, word_set
+from rewright.programs.text.history import shortened
 from rewright.programs.reasoning.findings import Findings
-from rewright.programs.words import plain_form, words
+from rewright.programs.text.words import plain_form, words
 from rewright.signatures.notes import Note, NoteId
 
 SHOWN_BYTES_PER_NOTE = 400

@@ -10,12 +10,12 @@ from typing import Any
 import dspy
 
 from rewright.programs.base import Program
-from rewright.programs.history import shortened
-from rewright.programs.languages import unreadable_script
-from rewright.programs.mending import without_thinking
+from rewright.programs.text.history import shortened
+from rewright.programs.text.languages import unreadable_script
+from rewright.programs.checks.repairs import without_thinking
 from rewright.programs.plan.packet import Packet
 from rewright.programs.plan.queries import Queries
-from rewright.programs.secrets import NOTHING_ELSE, noting_the_gap
+from rewright.programs.checks.secrets import NOTHING_ELSE, noting_the_gap
 from rewright.signatures.common import Status
 from rewright.signatures.plan import PlanRequest, PlanResult, PlanSignature
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import regex
 
-from rewright.programs.history import shortened
+from rewright.programs.text.history import shortened
 from rewright.programs.plan.circuits import circuit_above, place_in
 from rewright.programs.plan.phrases import key_phrases, key_words, short_name
 from rewright.programs.search.keywords import Keywords, keywords

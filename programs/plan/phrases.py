@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.glossary import FUNCTION_WORDS, NEGATIONS, word_set
+from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS, word_set
 from rewright.programs.search.keywords import keywords, stem
 
 # How a packet reports who says what. These words make no search.

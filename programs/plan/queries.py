@@ -6,9 +6,9 @@ from math import ceil
 
 import regex
 
-from rewright.programs.checks import listed
-from rewright.programs.mending import bare_line
-from rewright.programs.once import once
+from rewright.programs.checks.rewrites import listed
+from rewright.programs.checks.repairs import bare_line
+from rewright.programs.text.once import once
 from rewright.programs.plan.circuits import NAMED_CIRCUIT, circuit_named
 from rewright.programs.plan.citations import Citations
 from rewright.programs.plan.packet import Element, Packet

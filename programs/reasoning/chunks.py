@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rewright.programs.reasoning.stepwise import model_is_embedded
+from rewright.programs.model.steps import model_is_embedded
 
 # Sizes are in UTF-8 bytes, because no script takes more than one token per byte.
 EMBEDDED_CHUNK_BYTES, SERVED_CHUNK_BYTES = 2_000, 4_000

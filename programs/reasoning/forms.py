@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from rewright.programs.glossary import FUNCTION_WORDS
+from rewright.programs.text.glossary import FUNCTION_WORDS
 from rewright.programs.notation.statements import escaped
 
 MOST_PIECES_IN_A_NAME = 12

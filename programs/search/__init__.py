@@ -11,12 +11,12 @@ from typing import Any
 import dspy
 
 from rewright.programs.base import Program
-from rewright.programs.gate import reason_to_leave_alone
-from rewright.programs.history import Line, labelled, window
-from rewright.programs.languages import unreadable_script
+from rewright.programs.checks.skipping import reason_to_leave_alone
+from rewright.programs.text.history import Line, labelled, window
+from rewright.programs.text.languages import unreadable_script
 from rewright.programs.search.persona import described
 from rewright.programs.search.query import Query
-from rewright.programs.secrets import NOTHING_ELSE, noting_the_gap
+from rewright.programs.checks.secrets import NOTHING_ELSE, noting_the_gap
 from rewright.signatures.common import Status
 from rewright.signatures.search import SearchRequest, SearchResult, SearchSignature
 

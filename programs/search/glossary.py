@@ -2,7 +2,7 @@
 
 import regex
 
-from rewright.programs.glossary import FILLERS, FUNCTION_WORDS, NEGATIONS, word_set
+from rewright.programs.text.glossary import FILLERS, FUNCTION_WORDS, NEGATIONS, word_set
 
 
 def _pairs(*lines: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from rewright.programs.words import plain_form
+from rewright.programs.text.words import plain_form
 
 _KEYWORD = regex.compile(
     r"(?V1)\p{Han}+|[$€£]?[\w--\p{Han}]+(?:(?:[-'’&]|(?<=\d)[.,](?=\d)|(?<=\b\w)\.(?=\w\b))[\w--\p{Han}]+)*[+#%]*"

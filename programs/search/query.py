@@ -5,11 +5,11 @@ from datetime import date
 import dspy
 import regex
 
-from rewright.programs.bare_values import model_is_a_student
-from rewright.programs.checks import listed
-from rewright.programs.glossary import FUNCTION_WORDS, NEGATIONS
-from rewright.programs.history import Line
-from rewright.programs.languages import is_english, sounds_alike, unreadable_script
+from rewright.runtime.backends.onnx.adapter import model_is_a_student
+from rewright.programs.checks.rewrites import listed
+from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS
+from rewright.programs.text.history import Line
+from rewright.programs.text.languages import is_english, sounds_alike, unreadable_script
 from rewright.programs.search import glossary
 from rewright.programs.search.entities import Asked, restore
 from rewright.programs.search.keywords import Keywords, key, keywords

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from rewright.api import Rewright
 from rewright.batch.ordering import in_order
 from rewright.data.requests import Row
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import impersonal
 from rewright.signatures.common import Result

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from rewright.data.requests import Row
-from rewright.data.text import DataError, json_line
+from rewright.data.formats.text import DataError, json_line
 from rewright.runtime.errors import SetupError
 from rewright.runtime.files import Sources, prepare
 

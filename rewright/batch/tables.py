@@ -9,9 +9,9 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from rewright.data.parquet import parquet_rows
-from rewright.data.tables import csv_lines, csv_rows, with_cells_parsed
-from rewright.data.text import decoded, open_file
+from rewright.data.formats.parquet import parquet_rows
+from rewright.data.formats.tables import csv_lines, csv_rows, with_cells_parsed
+from rewright.data.formats.text import decoded, open_file
 from rewright.runtime.files import Sources, replacing, write_whole
 from rewright.runtime.tasks import Task
 from rewright.signatures.common import Meta

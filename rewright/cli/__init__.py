@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from rewright.cli import bench, compile, data, distill, evaluate, explain, models, run, serve, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.runtime.errors import SetupError, StoreError
 from rewright.runtime.tasks import TASKS
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rewright.cli.options import count
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.runtime.tasks import TASKS
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def handle(options: argparse.Namespace) -> int:
     from rewright.optimize.bench.report import bench, is_installed
-    from rewright.optimize.evaluate import chosen_examples
+    from rewright.optimize.evaluate.job import chosen_examples
 
     task, known = TASKS[options.task], SYSTEMS[options.task]
     systems = options.systems.lower().replace(",", " ").split() if options.systems else [*filter(is_installed, known)]

@@ -75,7 +75,7 @@ def handle(options: argparse.Namespace) -> int:
 
 
 def _as_text(compiled: "Compiled") -> str:
-    from rewright.runtime.models.routes import FAST_GOES_FIRST
+    from rewright.runtime.routes import FAST_GOES_FIRST
 
     about = compiled.provenance
     change = about["against_start"]

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.data.splits import fingerprint, overlaps, repeated_ids, split_examples
-    from rewright.optimize.evaluate import all_examples
+    from rewright.data.examples.splits import fingerprint, overlaps, repeated_ids, split_examples
+    from rewright.optimize.evaluate.job import all_examples
 
     faults: list[str] = []
     examples = all_examples(TASKS[options.task], options.file or options.data, faults=faults)

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from rewright.cli.options import count, positive_number
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.optimize.distill.recipe import TASKS_TO_DISTILL, Recipe
 
 SUMMARY = "train a small, fast model on examples; run it again to resume"
@@ -44,7 +44,7 @@ def handle(options: argparse.Namespace) -> int:
 
     from rewright.api import Rewright
     from rewright.optimize.distill.job import Distillation, files_for
-    from rewright.runtime.student.folder import SHIPPED_NAME, Student
+    from rewright.runtime.backends.onnx.folder import SHIPPED_NAME, Student
 
     recipe = Recipe(**{field.name: getattr(options, field.name) for field in fields(Recipe)})
     teacher = Rewright(options.teacher, api_base=options.api_base).pipeline if options.teacher else None

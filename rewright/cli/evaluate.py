@@ -17,7 +17,7 @@ from rewright.cli.options import (
     use_tracking_uri,
 )
 from rewright.cli.scores import report_as_text
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def _tasks(options: argparse.Namespace) -> list[str]:
     if options.task:
         return [options.task]
     if options.baseline:
-        from rewright.optimize.evaluation.gate import read_baseline
+        from rewright.optimize.evaluate.gate import read_baseline
 
         return [read_baseline(options.baseline).task]
     if not options.gate or options.data or options.outputs or options.report or options.save_baseline:
@@ -100,7 +100,7 @@ def _tasks(options: argparse.Namespace) -> list[str]:
 
 def _evaluated(options: argparse.Namespace, task: str) -> "Evaluation":
     from rewright.evaluating import evaluate_task
-    from rewright.optimize.evaluation.gate import shipped_baseline
+    from rewright.optimize.evaluate.gate import shipped_baseline
 
     against: System | None = options.against_outputs
     if options.against or options.against_model:

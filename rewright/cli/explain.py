@@ -7,7 +7,7 @@ from typing import Any
 
 from rewright.cli.options import EXIT_INVALID_INPUT
 from rewright.cli.reasoning import add_style_flag, printable
-from rewright.data.text import DataError, json_records, open_file, parse_json, read_text
+from rewright.data.formats.text import DataError, json_records, open_file, parse_json, read_text
 from rewright.signatures.limits import MOST_EXAMPLE_FILE_CHARACTERS
 
 SUMMARY = "show the reasoning in saved results, as notation, prose or a graph"
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.programs.explanation import Decision, decision, decisions_in, shown
+    from rewright.programs.notation.explanation import Decision, decision, decisions_in, shown
 
     name = "stdin" if options.file == "-" else options.file
     with sys.stdin.buffer if options.file == "-" else open_file(options.file) as file:

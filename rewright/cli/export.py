@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rewright.cli.options import add_store_options
-from rewright.data.text import json_line
+from rewright.data.formats.text import json_line
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.data.tables import csv_lines
+    from rewright.data.formats.tables import csv_lines
     from rewright.runtime.corrections import corrected_examples
     from rewright.runtime.files import write_whole
     from rewright.runtime.memory import Memory

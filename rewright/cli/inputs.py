@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rewright.data.text import DataError, json_records, open_file, parse_json, read_text
+from rewright.data.formats.text import DataError, json_records, open_file, parse_json, read_text
 from rewright.runtime.tasks import Task
 
 # Inputs that need one plain flag each.

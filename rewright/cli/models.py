@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rewright.runtime.errors import SetupError
 
 if TYPE_CHECKING:
-    from rewright.runtime.models.catalog import Published
+    from rewright.runtime.backends.hub.catalog import Published
 
 SUMMARY = "list, fetch and remove embedded models"
 
@@ -30,7 +30,7 @@ class _Entry(NamedTuple):
 
 
 def handle(options: argparse.Namespace) -> int:
-    from rewright.runtime.models import store
+    from rewright.runtime.backends.hub import store
 
     entries = _entries()
     if options.action == "list":
@@ -50,10 +50,10 @@ def handle(options: argparse.Namespace) -> int:
 
 
 def _entries() -> dict[str, _Entry]:
-    from rewright.runtime.models import store
-    from rewright.runtime.models.catalog import CATALOG
-    from rewright.runtime.student.bases import BASES
-    from rewright.runtime.student.folder import Student
+    from rewright.runtime.backends.hub import store
+    from rewright.runtime.backends.hub.catalog import CATALOG
+    from rewright.runtime.backends.onnx.bases import BASES
+    from rewright.runtime.backends.onnx.folder import Student
 
     fast = Student.shipped()
     entries = {
@@ -68,7 +68,7 @@ def _entries() -> dict[str, _Entry]:
 
 
 def _row(name: str, entry: _Entry) -> dict[str, Any]:
-    from rewright.runtime.models.catalog import DEFAULT_MODEL
+    from rewright.runtime.backends.hub.catalog import DEFAULT_MODEL
 
     return {
         "name": name,

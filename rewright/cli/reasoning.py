@@ -23,7 +23,7 @@ def printable(text: str) -> str:
 
 def show_with_reasoning(result: Any, style: Any) -> None:
     """The reasoning goes to stderr, so that the result can be piped on."""
-    from rewright.programs.explanation import decisions_in, shown
+    from rewright.programs.notation.explanation import decisions_in, shown
 
     record = result.model_dump(exclude={"meta", "answer", "summary"})
     if decisions := [one for one in decisions_in(record) if one.reasoning]:

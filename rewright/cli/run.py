@@ -20,7 +20,7 @@ from rewright.cli.options import (
     seconds,
     settings_from,
 )
-from rewright.data.text import DataError, json_line
+from rewright.data.formats.text import DataError, json_line
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import TASKS
 
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def handle(options: argparse.Namespace) -> int:
     from rewright.batch.output import Output
     from rewright.batch.tally import Tally
-    from rewright.data.parquet import is_parquet, require_pyarrow
+    from rewright.data.formats.parquet import is_parquet, require_pyarrow
     from rewright.data.requests import read_requests
 
     if (options.batch or 1) > LARGEST_BATCH:

@@ -9,7 +9,7 @@ from rewright.cli.clarify import as_text, ask_which
 from rewright.cli.inputs import add_flags, request_fields
 from rewright.cli.options import add_model_options, add_store_options, rewright_from
 from rewright.cli.reasoning import add_style_flag, show_with_reasoning
-from rewright.data.text import DataError
+from rewright.data.formats.text import DataError
 from rewright.runtime.tasks import Task
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from rewright.api import Rewright
 from rewright.cluster.connection import return_to_users_home
 from rewright.runtime import settings
-from rewright.runtime.models.choice import Model
+from rewright.runtime.backends.choice import Model
 
 logger = logging.getLogger("rewright")
 

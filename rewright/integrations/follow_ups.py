@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import ValidationError
 
 from rewright.api import Rewright
-from rewright.programs.history import newest_that_fit, spoken
+from rewright.programs.text.history import newest_that_fit, spoken
 from rewright.signatures.common import Turn
 from rewright.signatures.invalid import describe_invalid
 from rewright.signatures.limits import MAX_REQUEST_BYTES

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field, JsonValue, field_validator
 
-from rewright.programs.explanation import decisions_in
+from rewright.programs.notation.explanation import decisions_in
 from rewright.programs.notation import Reasoning
 from rewright.runtime.background import in_thread
 from rewright.runtime.tasks import TASKS

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
-from rewright.data.text import DataError, decoded, parse_json
+from rewright.data.formats.text import DataError, decoded, parse_json
 
 
 class _StrictRequest(Request):

@@ -12,13 +12,13 @@ import yaml
 from rewright import Rewright, evaluate_task
 from rewright.batch import lines
 from rewright.cli import main
-from rewright.data import examples
+from rewright.data.examples import reading as examples
 from rewright.data.profiles import read_profile
-from rewright.optimize import journal
-from rewright.optimize.evaluation import gate
+from rewright.optimize.records import journal
+from rewright.optimize.evaluate import gate
 from rewright.runtime import artifacts
 from rewright.runtime.store import migrations
-from rewright.runtime.student import folder
+from rewright.runtime.backends.onnx import folder
 from rewright.signatures import domain
 
 NEWEST = {

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewright.data.examples import read_examples, shipped_examples
-from rewright.data.text import DataError
-from rewright.optimize.evaluate import example_shape
+from rewright.data.examples.reading import read_examples, shipped_examples
+from rewright.data.formats.text import DataError
+from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
 
 SHAPE = example_shape(TASKS["expand"])

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rewright.data.examples import read_examples
+from rewright.data.examples.reading import read_examples
 from rewright.data.sets import SPLITS, load_set, split_files
-from rewright.optimize.evaluate import example_shape
+from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
 
 SIZES = {"expand": 300, "search": 300, "analyze/ambiguity": 300, "analyze/repair": 300, "plan": 60}

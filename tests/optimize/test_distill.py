@@ -5,11 +5,11 @@ import pytest
 
 from rewright import Rewright
 from rewright.cli import main
-from rewright.data.examples import read_examples
+from rewright.data.examples.reading import read_examples
 from rewright.data.sets import split_files
-from rewright.optimize.distill.lessons import lessons_for, shipped_files, training_examples
+from rewright.optimize.distill.examples import lessons_for, shipped_files, training_examples
 from rewright.optimize.distill.replies import Teacher
-from rewright.optimize.evaluate import example_shape
+from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
 
 SUBJECTS = ("gout", "asthma", "malaria", "scurvy", "eczema", "lupus")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rewright.cli import main
-from rewright.optimize.rewrite_scores import score_rewrites
+from rewright.optimize.metrics.expand import score_rewrites
 
 
 def test_the_scores_match_a_count_by_hand():

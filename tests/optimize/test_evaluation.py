@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from rewright import DataError, Rewright, SetupError, evaluate_task
-from rewright.data.splits import sampled
-from rewright.optimize.evaluate import chosen_examples
-from rewright.optimize.evaluation.gate import read_baseline, require_same_examples, shipped_baseline
-from rewright.optimize.evaluation.page import word_diff
+from rewright.data.examples.splits import sampled
+from rewright.optimize.evaluate.job import chosen_examples
+from rewright.optimize.evaluate.gate import read_baseline, require_same_examples, shipped_baseline
+from rewright.optimize.evaluate.page import word_diff
 from rewright.runtime.tasks import TASKS
 
 

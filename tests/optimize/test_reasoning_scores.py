@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from rewright.data.examples import read_examples
+from rewright.data.examples.reading import read_examples
 from rewright.data.sets import SPLITS, split_files
-from rewright.optimize.evaluate import chosen_examples, evaluate, example_shape
-from rewright.optimize.graph_scores import score_entities, score_relations
-from rewright.optimize.reasoning_scores import score_answers, score_notes
+from rewright.optimize.evaluate.job import chosen_examples, evaluate, example_shape
+from rewright.optimize.metrics.graph import score_entities, score_relations
+from rewright.optimize.metrics.reasoning import score_answers, score_notes
 from rewright.runtime.tasks import TASKS
 
 SCORERS = {"answer": score_answers, "notes": score_notes, "entities": score_entities, "relations": score_relations}

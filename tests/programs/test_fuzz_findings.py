@@ -6,7 +6,7 @@ from dspy.lm15 import response_from_openai_chat
 from pydantic import ValidationError
 
 from rewright import Rewright, explain
-from rewright.programs.mending import without_thoughts
+from rewright.programs.checks.repairs import without_thoughts
 from rewright.programs.notation import parse, problems
 from rewright.programs.plan.circuits import circuit_above
 from rewright.programs.plan.citations import Citations

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rewright import Rewright
 from rewright.programs.reasoning.chunks import chunks
-from rewright.runtime.models.embedded import in_process_lm
+from rewright.runtime.backends.gguf.engine import in_process_lm
 
 TEXT = "Ada Quill founded Fenwick Mills in the Annex. Quill still runs it."
 ADA = 'Ada Quill | F1: "Ada Quill founded" > a founder | person'

@@ -6,7 +6,7 @@ import pytest
 from scripted_server import WORKING
 
 from rewright import Rewright
-from rewright.programs.adapter import label
+from rewright.programs.model.adapter import label
 from rewright.runtime.tasks import TASKS
 
 

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewright import Rewright, SetupError
-from rewright.runtime.models import store
-from rewright.runtime.student.folder import Student
-from rewright.runtime.student.tokens import Tokens
+from rewright.runtime.backends.hub import store
+from rewright.runtime.backends.onnx.folder import Student
+from rewright.runtime.backends.onnx.tokens import Tokens
 
 pytestmark = pytest.mark.model
 
@@ -220,7 +220,7 @@ def test_a_deadline_holds_while_the_model_loads_and_the_load_goes_on(history, mo
 EXITS_MIDWAY = """
 import os, sys, threading, time
 from rewright import Rewright
-from rewright.runtime.student.decoding import Decoder
+from rewright.runtime.backends.onnx.decoding import Decoder
 
 work, begun = getattr(Decoder, sys.argv[1]), threading.Event()
 

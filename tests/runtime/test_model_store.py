@@ -12,8 +12,8 @@ import pytest
 from scripted_server import LocalServer
 
 from rewright.cli import main
-from rewright.runtime.models import download
-from rewright.runtime.models.catalog import CATALOG, SourceFile
+from rewright.runtime.backends.hub import download
+from rewright.runtime.backends.hub.catalog import CATALOG, SourceFile
 
 QUERY_WEIGHTS = np.repeat(np.arange(1, 33, dtype=np.float32), 32).reshape(32, 32)
 

@@ -11,8 +11,8 @@ import requests
 
 from rewright import Rewright, SetupError
 from rewright.cli import main
-from rewright.runtime.models import store
-from rewright.runtime.models.embedded import embedded_lm
+from rewright.runtime.backends.hub import store
+from rewright.runtime.backends.gguf.engine import embedded_lm
 
 pytestmark = pytest.mark.model
 

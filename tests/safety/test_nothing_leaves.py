@@ -35,7 +35,7 @@ def bystander():
 def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_is_imported(python, monkeypatch, tmp_path):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     (tmp_path / "onnxruntime.py").write_text("import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'))")
-    assert python("import rewright.runtime.student.engine") == ["1"]
+    assert python("import rewright.runtime.backends.onnx.engine") == ["1"]
 
 
 def test_a_users_own_lm_fetches_no_price_list(python, server, bystander, monkeypatch):

@@ -5,8 +5,8 @@ import pytest
 
 from rewright import Rewright, ValidationError, compile_task
 from rewright.cli import main
-from rewright.data.examples import read_examples
-from rewright.optimize.evaluate import example_shape
+from rewright.data.examples.reading import read_examples
+from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
 
 ANA = {"user_id": "ana", "session_id": "s"}

@@ -1,0 +1,1 @@
+"""Labelled examples: reading them, splitting them, and the documents that they name."""

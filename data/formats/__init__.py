@@ -1,0 +1,1 @@
+"""Readers for the formats that people save files in."""

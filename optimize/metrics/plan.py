@@ -1,0 +1,56 @@
+"""Scores for `plan`. docs/evaluation.md says what each measures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import regex
+
+from rewright.data.examples.reading import Example
+from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled, ratios
+from rewright.signatures.phrases import has, plain_words
+from rewright.optimize.metrics.expand import token_f1
+from rewright.signatures.plan import texts_in
+
+# Written apart from the product's own check, so that a gap in that check can show here.
+_CITED = regex.compile(
+    r"(?:§|\b(?:USC|CFR|ILCS|(?i:rule|section|article|art|title|code|stat|ст))\b\.?"
+    r"|\b\p{Lu}\p{L}{0,4}\.(?:\dd|\dth)?) ?"
+    r"(\d[\w.:-]*\w|\d)|\bv\. (\p{Lu}\w+)"
+)
+
+
+def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
+    labels: Any = example.labels
+    request: Any = example.request
+    queries = result["queries"]
+    packet = request.context_packet
+    source = " ".join(texts_in(request.model_dump(exclude={"count", "today"})))
+    cited = [number or party for query in queries for number, party in _CITED.findall(query)]
+    covered = [any(has(query, element.any_of) for query in queries) for element in labels.elements]
+    distinct = {frozenset(plain_words(query)) for query in queries}
+    statutes = packet.key_statutes if packet else []
+    return {
+        "count_right": [len(queries) == len(distinct) == request.count],
+        "statutes_covered": [any(statute in query for query in queries) for statute in statutes],
+        "no_invented_citation": [all(has(source, citation) for citation in cited)],
+        "elements_covered": covered if packet else [],
+        "topics_without_packet": [] if packet else covered,
+    }
+
+
+def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    return ratios(map(_tallies, examples, results))
+
+
+def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
+    return counted(plan_outcomes(example, result))
+
+
+def _quality(example: Example, result: dict[str, Any]) -> float:
+    """The checks mend most misses, so the words shared with the reference queries make up half."""
+    passed = pooled(_tallies(example, result).values())
+    reference = " ".join(example.expected or ())
+    return (passed + token_f1(" ".join(result["queries"]), reference)) / 2 if reference else passed
+
+
+PLAN = Metric(_tallies, _quality, hard_rules=("count_right", "statutes_covered", "no_invented_citation"))

@@ -1,0 +1,1 @@
+"""The checks and repairs that several tasks share."""

@@ -1,0 +1,1 @@
+"""Words, languages and conversations, as far as code can read them."""

@@ -1,0 +1,1 @@
+"""The published models, their download and their cache."""
