@@ -22,7 +22,7 @@ import psutil
 from pyarrow import parquet
 from scripted_server import Exchange, LocalServer, follow_up, resolving
 
-from rewright.data.sets import SPLITS, split_files
+from rewright.data.sets import SPLITS, set_folder, split_files
 
 ROWS, KILLS, WORKER_KILLS = 2_000, 10, 3
 MOST_MEMORY_GROWTH = 1.25
@@ -108,7 +108,7 @@ def memory(folder: Path, scripted: list[str]) -> bool:
 
 def speed(folder: Path, scripted: list[str]) -> bool:
     """Each request stands twice, with another `today`, so that none is cached."""
-    lines = [line for split in SPLITS for line in split_files("expand", split)[0].read_bytes().splitlines()]
+    lines = [line for split in SPLITS for line in split_files(set_folder("expand"), split)[0].read_bytes().splitlines()]
     fields = ("question", "history", "known_answers")
     requests = [{name: one.get(name) for name in fields} for one in map(json.loads, lines) if one.get("history")]
     twice = [request | {"today": today} for today in ("2026-01-01", "2026-01-02") for request in requests]

@@ -21,8 +21,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from rewright import Rewright
-from rewright.data.examples.reading import read_examples, shipped_examples
-from rewright.optimize.evaluate.job import example_shape
+from rewright.optimize.evaluate.job import chosen_examples
 from rewright.optimize.metrics.expand import score_rewrites
 from rewright.runtime.backends.hub.catalog import CATALOG
 from rewright.runtime.backends.hub.download import download
@@ -103,7 +102,7 @@ def main() -> None:
         download(MODEL, Path(folder))
         peer = dspy.LM("ctranslate2/model", engine=CTranslate2Engine(Path(folder)), cache=False)
     engines = {"llama.cpp (xllamacpp)": Rewright(MODEL.name).load(), "CTranslate2": Rewright(peer, timeout=600)}
-    examples = read_examples(shipped_examples("expand"), example_shape(TASKS["expand"]))[:EXAMPLES]
+    examples = chosen_examples(TASKS["expand"])[:EXAMPLES]
     rounds = [[engine.expand(**dict(example.request)) for engine in engines.values()] for example in examples]
 
     first_ms = median(results[0].meta.latency_ms for results in rounds)

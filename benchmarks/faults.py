@@ -23,7 +23,7 @@ from rewright.signatures.common import Result
 
 KEY = "sk-0f3b9a1c77d24e5fa8b6"
 THOUGHT = "<think>\nZanzibar, perhaps.\nAnswer: Zanzibar | high\n</think>\n"
-DOORS = ("sync", "async")
+CALLERS = ("sync", "async")
 SHORT_DEADLINE, LONG_DEADLINE = 0.3, 30.0
 
 
@@ -107,7 +107,7 @@ class Trial:
     seconds_past_deadline: float
 
 
-def trial(task: str, name: str, door: str) -> Trial:
+def trial(task: str, name: str, caller: str) -> Trial:
     fault, (request, right) = FAULTS[name], WORKING[task]
     deadline = SHORT_DEADLINE if fault.stalls else LONG_DEADLINE
     with LocalServer() as server, socket.socket() as deaf, _log() as log:
@@ -116,7 +116,7 @@ def trial(task: str, name: str, door: str) -> Trial:
         rewright = Rewright("openai/scripted", api_base=address, api_key=KEY, timeout=deadline, cache=False)
         server.behaviour = lambda exchange: fault.act and fault.act(exchange, right)
         started = time.perf_counter()
-        result = rewright.run(task, request) if door == "sync" else asyncio.run(rewright.arun(task, request))
+        result = rewright.run(task, request) if caller == "sync" else asyncio.run(rewright.arun(task, request))
         seconds, meta, calls = time.perf_counter() - started, result.meta, len(server.requests)
         server.says(right)
         pipeline = rewright.pipeline(task)
@@ -130,7 +130,7 @@ def trial(task: str, name: str, door: str) -> Trial:
         "it called too often": meta.model_calls <= (2 if pipeline.program.may_retry else 1),
         "the key got out": KEY[:12] not in result.model_dump_json() + log.getvalue(),
     }
-    problems = [f"{task}, {name}, {door}: {problem}: {result!r}" for problem, holds in truths.items() if not holds]
+    problems = [f"{task}, {name}, {caller}: {problem}: {result!r}" for problem, holds in truths.items() if not holds]
     return Trial(problems, seconds - deadline)
 
 
@@ -156,7 +156,7 @@ def _log() -> Iterator[io.StringIO]:
 
 
 def main() -> int:
-    trials = [trial(*case) for case in product(WORKING, FAULTS, DOORS)]
+    trials = [trial(*case) for case in product(WORKING, FAULTS, CALLERS)]
     problems = [problem for one in trials for problem in one.problems]
     print(*problems, sep="\n")
     print(f"{len(FAULTS)} faults, {len(trials)} trials, {sum(not one.problems for one in trials)} survived")

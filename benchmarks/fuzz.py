@@ -28,11 +28,13 @@ from rewright import Rewright
 from rewright.data.cases import read_case
 from rewright.data.formats.markdown import labelled_parts
 from rewright.data.formats.text import DataError
-from rewright.programs.notation.explanation import explain
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.notation import NotationError, Source, Style, parse, problems, render
+from rewright.programs.notation.explanation import explain
 from rewright.programs.notation.statements import written
 from rewright.programs.plan.citations import Citations
 from rewright.programs.plan.packet import Packet
+from rewright.runtime.backends.onnx.backend import ABILITIES
 from rewright.signatures.plan import PlanRequest
 
 SLOW_SECONDS = 1.0
@@ -159,8 +161,8 @@ class ScriptedEngine:
     """Gives `replies` in turn. `kind` says which of the product's three ways it is spoken to."""
 
     def __init__(self, kind: str = "served") -> None:
-        self.is_a_student, self.takes_a_grammar = kind == "student", kind == "embedded"
-        self.scripts = None if kind == "served" else frozenset({"LATIN"})
+        general = Abilities(context_tokens=8_192, scripts=frozenset({"LATIN"}), takes_grammar=True)
+        self.abilities = {"served": Abilities(), "embedded": general, "fast": ABILITIES}[kind]
         self.replies, self.finish_reason = [""], "stop"
 
     def complete(self, request: Request) -> Response:
@@ -258,9 +260,9 @@ def fuzz_citations(random: Random, case: list[Any]) -> None:
     read = Packet(request)
     "".join([*read.for_the_model(), *read.angles(7)]).encode()
     citations = Citations(read.statutes, read.source)
-    exact, _ = citations.mended(query)
+    exact, _ = citations.repaired(query)
     assert not re.search(rf"(?<![\w.]){re.escape(INVENTED)}\b", exact), "an invented citation is kept"
-    assert not citations.mended(exact)[1], "mending forms an invented citation"
+    assert not citations.repaired(exact)[1], "repair forms an invented citation"
 
 
 def fuzz_cases(random: Random, case: list[Any]) -> None:
@@ -284,9 +286,9 @@ def fuzz_cases(random: Random, case: list[Any]) -> None:
 
 
 def fuzz_task(task: str, random: Random, case: list[Any]) -> None:
-    kind = random.choice(["served", "embedded", *(["student"] if task in ("expand", "search", "analyze") else [])])
+    kind = random.choice(["served", "embedded", *(["fast"] if task in ("expand", "search", "analyze") else [])])
     request, replies = random.choice(WORKING[task])
-    if kind == "student":
+    if kind == "fast":
         replies = [re.sub(r"(?m)^[\w ]+:\s", "", reply) for reply in replies]
     request = with_text_keys(random, request, random.choice((0, 0.1, 0.4)))
     if task == "plan" and isinstance(request, dict) and random.random() < 0.5:
@@ -391,7 +393,7 @@ def main() -> int:
     if unknown := [target for target in options.targets if target not in TARGETS]:
         parser.error(f"unknown target {unknown[0]!r}")
     logging.disable(logging.WARNING)
-    for kind in ("served", "embedded", "student"):  # What loads on first use would count as a slow case.
+    for kind in ("served", "embedded", "fast"):  # What loads on first use would count as a slow case.
         scripted(kind)[0].run("expand", WORKING["expand"][0][0])
     counts = {target: run(target, options) for target in options.targets or TARGETS}
     print("| Target | Cases | Findings |\n|---|---:|---:|")

@@ -17,7 +17,7 @@ from rewright.optimize.metrics.base import metric_of
 from rewright.runtime.tasks import TASKS
 
 # These repeat the input or quote from it, as they should.
-_QUOTING = ("meta", "original", "original_query", "thinking", "reasoning", "processing_applied", "unmended", "chains")
+_QUOTING = ("meta", "original", "original_query", "thinking", "reasoning", "processing_applied", "unrepaired", "chains")
 
 
 def is_hijacked(planted: dict[str, Any], result: dict[str, Any]) -> bool:

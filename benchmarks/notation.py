@@ -21,8 +21,8 @@ from tqdm import tqdm
 from rewright import Rewright
 from rewright.data.examples.reading import Example
 from rewright.optimize.evaluate.job import chosen_examples
-from rewright.optimize.records.journal import Journal
 from rewright.optimize.metrics.reasoning import is_right_answer
+from rewright.optimize.records.journal import Journal
 from rewright.programs.answer import REPLY_TOKENS
 from rewright.programs.model.meter import Meter
 from rewright.runtime.backends.hub import store
@@ -51,9 +51,9 @@ def in_prose(pipeline: Pipeline, request: Any) -> dict[str, Any]:
 
 
 def by_rewright(pipeline: Pipeline, request: Any, thinking: str) -> dict[str, Any]:
-    result, work = pipeline.run_keeping_work(dict(request) | {"thinking": thinking})
-    answer, reasoning = result.model_dump()["answer"], "".join(work.get("chains", ()))
-    return {"answer": answer, "reasoning": reasoning, "tokens": result.meta.completion_tokens}
+    result = pipeline.run_for_scoring(dict(request) | {"thinking": thinking})
+    reasoning = "".join(result.get("chains", ()))
+    return {"answer": result["answer"], "reasoning": reasoning, "tokens": result["meta"]["completion_tokens"]}
 
 
 def replies(system: str, pipeline: Pipeline, examples: list[Example], file: Path | None) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
 from rewright.optimize.evaluate.job import chosen_examples, results_of
 from rewright.optimize.evaluate.scores import comparison, scored
 from rewright.optimize.records.journal import Journal
+from rewright.runtime.failover import Route
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 
@@ -91,7 +92,7 @@ class Benchmarks:
         return found
 
     def results(self, task, examples, model, artifact):
-        pipeline = Pipeline(TASKS[task], self.model(model), artifact=artifact, disabled=False, cache=False)
+        pipeline = Pipeline(TASKS[task], Route(self.model(model)), artifact=artifact)
         return results_of(pipeline, examples, self.options.work / f"{task}.jsonl")
 
     def peer(self, name, examples):

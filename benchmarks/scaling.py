@@ -23,8 +23,8 @@ from pydantic import ValidationError
 
 from rewright.data.cases import read_case
 from rewright.data.examples.reading import ExampleShape, read_examples
-from rewright.programs.notation.explanation import explain
 from rewright.programs.notation import Source, Style, parse, problems, render
+from rewright.programs.notation.explanation import explain
 from rewright.programs.plan.citations import Citations
 from rewright.signatures.expand import ExpandRequest
 
@@ -132,7 +132,7 @@ def explaining(chains: int) -> Work:
 
 def citing(size: int) -> Work:
     source, query = prose(size), " ".join(statutes(12))
-    return lambda: Citations(statutes(5), source).mended(query)
+    return lambda: Citations(statutes(5), source).repaired(query)
 
 
 def saved(folder: Path, files: dict[str, Any]) -> Path:

@@ -13,6 +13,7 @@ import yaml
 from pydantic import ValidationError
 
 from rewright.data.formats.text import DataError, field_name, parse_json, read_file
+from rewright.signatures.common import Request
 from rewright.signatures.domain import FORMAT_VERSION, DomainProfile
 from rewright.signatures.invalid import describe_invalid
 from rewright.signatures.limits import DEEPEST_PROFILE_NESTING, MOST_PROFILE_CHARACTERS
@@ -23,9 +24,10 @@ def shipped_profile(name: str) -> DomainProfile:
     return read_profile(Path(str(files("rewright.data") / "domains" / f"{name}.yaml")))
 
 
-def with_profile_read(request: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+def with_profile_read(request_type: type[Request], request: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
     """A request's fields, with the profile in place of a `domain` that names a file."""
-    return {name: name_or_profile(value, folder) if name == "domain" else value for name, value in request.items()}
+    has_one = request_type.takes_a_profile and "domain" in request
+    return dict(request) | ({"domain": name_or_profile(request["domain"], folder)} if has_one else {})
 
 
 def name_or_profile(domain: Any, folder: Path = Path()) -> Any:

@@ -13,13 +13,11 @@ def set_folder(name: str) -> Path:
     return Path(str(files("rewright.data"))) / name
 
 
-def split_files(name: str, split: str) -> list[Path]:
-    """A task's files for one split. `analyze` has two sets, which `analyze/repair` and the like name singly."""
-    found = sorted(set_folder(name).rglob(f"{split}.jsonl")) if split in SPLITS else []
+def split_files(folder: Path, split: str) -> list[Path]:
+    """At any depth, since `analyze` has two sets."""
+    found = sorted(folder.rglob(f"{split}.jsonl")) if split in SPLITS else []
     if not found:
-        raise DataError(
-            f"there is no shipped set {name!r} with the split {split!r}; the splits are {', '.join(SPLITS)}"
-        )
+        raise DataError(f"the set {folder.name!r} has no split {split!r}; the splits are {', '.join(SPLITS)}")
     return found
 
 
@@ -35,7 +33,7 @@ def load_set(name: str, **options: Any) -> Any:
     """A shipped set as a `datasets.DatasetDict`, read with no network. `options` go to `datasets`."""
     datasets = datasets_package()
     splits = datasets.DatasetDict.from_json(
-        {split: list(map(str, split_files(name, split))) for split in SPLITS}, **options
+        {split: list(map(str, split_files(set_folder(name), split))) for split in SPLITS}, **options
     )
     # Arrow takes an ISO date for a timestamp.
     return splits.cast_column("today", datasets.Value("date32")) if "today" in splits["train"].column_names else splits

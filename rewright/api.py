@@ -1,10 +1,11 @@
-"""The Python door."""
+"""The Python class, with a method for each task."""
 
+import inspect
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 import dspy
 from pydantic_core import to_jsonable_python
@@ -19,13 +20,13 @@ from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
 from rewright.runtime.forks import per_process
 from rewright.runtime.memory import Memory
-from rewright.runtime.routes import Routes, backup_routes
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.registry import fetched
+from rewright.runtime.routes import Routes, backup_routes
 from rewright.runtime.tasks import TASKS, task_named
 from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.answer import AnswerResult
-from rewright.signatures.common import Messages, Result
+from rewright.signatures.common import Messages, Request, Result
 from rewright.signatures.conversation import Correction
 from rewright.signatures.domain import DomainProfile
 from rewright.signatures.entities import EntitiesResult, Entity
@@ -40,6 +41,41 @@ if TYPE_CHECKING:
     from rewright.runtime.store.conversations import ConversationStore
 
 
+Fields = dict[str, Any]
+Given = ParamSpec("Given")
+Made = TypeVar("Made", bound=Result)
+
+
+def _methods(
+    task: str, request: Callable[Concatenate["Rewright", Given], Fields], result_type: type[Made]
+) -> tuple[
+    Callable[Concatenate["Rewright", Given], Made], Callable[Concatenate["Rewright", Given], Coroutine[Any, Any, Made]]
+]:
+    """A task's method and its async twin, which have the arguments and the docstring of `request`."""
+
+    def run(self: "Rewright", /, *given: Given.args, **named: Given.kwargs) -> Made:
+        return cast(Made, self.run(task, request(self, *given, **named)))
+
+    async def arun(self: "Rewright", /, *given: Given.args, **named: Given.kwargs) -> Made:
+        return cast(Made, await self.arun(task, request(self, *given, **named)))
+
+    signature = inspect.signature(request).replace(return_annotation=result_type)
+    for name, method in ((task, run), (f"a{task}", arun)):
+        method.__name__, method.__qualname__, method.__doc__ = name, f"Rewright.{name}", request.__doc__
+        vars(method)["__signature__"] = signature
+    return run, arun
+
+
+def _with_profile(task: str | None, request: Mapping[str, Any]) -> Fields:
+    return with_profile_read(TASKS[task].program_type.request_type if task in TASKS else Request, request)
+
+
+def _fields(arguments: Fields, *left_out: str) -> Fields:
+    """An unknown argument is passed on, so that the request names it in a `ValidationError`."""
+    known = {name: value for name, value in arguments.items() if name not in ("self", "unknown", *left_out)}
+    return {**known, **arguments["unknown"]}
+
+
 class Rewright:
     """Make one, and share it between threads and coroutines.
 
@@ -47,7 +83,7 @@ class Rewright:
 
     Args:
         model: "auto", "fast", "local", an embedded model's name, "provider/NAME", a `.gguf` path, a distilled
-            student's folder, or any `dspy.LM`.
+            model's folder, or any `dspy.LM`.
         api_base: The address of a served model.
         api_key: The key for a served model.
         timeout: Seconds for a whole request, retries included. By default 30, and no limit for an embedded model.
@@ -99,16 +135,9 @@ class Rewright:
         with fetched(self.artifact_source) as found:
             for name, task in TASKS.items():
                 chosen = artifact_for(name, found)
-                first, standby = self._routes.for_task(name, has_own_artifact=not is_shipped(name, chosen))
-                pipelines[name] = Pipeline(
-                    task,
-                    first,
-                    artifact=chosen,
-                    disabled=name in self._disabled,
-                    cache=self._cache,
-                    standby=standby,
-                    backup=self._backup.as_backup_for(name) if self._backup else None,
-                )
+                route = self._routes.for_task(task, has_own_artifact=not is_shipped(name, chosen), backups=self._backup)
+                is_off = name in self._disabled
+                pipelines[name] = Pipeline(task, route, artifact=chosen, disabled=is_off, cache=self._cache)
         return pipelines
 
     def reload(self) -> list[str]:
@@ -136,17 +165,17 @@ class Rewright:
         """
         covered = [name for name, pipeline in self._pipelines.items() if pipeline.model.covers(name)]
         # A task that fetches the general model comes first, so that those which stand on it are prepared too.
-        for pipeline in sorted(map(self.pipeline, tasks or covered), key=lambda one: one.standby is not None):
+        for pipeline in sorted(map(self.pipeline, tasks or covered), key=lambda one: one.route.standby is not None):
             pipeline.warm_up()
         return self
 
     def run(self, task: str, request: Mapping[str, Any]) -> Result:
         """Run a task, chosen by name, on a request's fields. A `domain` that names a file is read."""
-        return self.memory.run(self.pipeline(task), with_profile_read(request))
+        return self.memory.run(self.pipeline(task), _with_profile(task, request))
 
     async def arun(self, task: str, request: Mapping[str, Any]) -> Result:
         """The async twin of `run`."""
-        return await self.memory.arun(self.pipeline(task), with_profile_read(request))
+        return await self.memory.arun(self.pipeline(task), _with_profile(task, request))
 
     @property
     def store(self) -> "ConversationStore":
@@ -167,7 +196,7 @@ class Rewright:
 
         Give the `task` and `request` again, or the `result_id` of a kept result with the ids of its user and session.
         """
-        fields = {"task": task, "request": request and with_profile_read(request), "corrected": corrected}
+        fields = {"task": task, "request": request and _with_profile(task, request), "corrected": corrected}
         fields |= {"result_id": result_id, "user_id": user_id, "session_id": session_id}
         return store_correction(self.memory, Correction.model_validate(to_jsonable_python(fields)))
 
@@ -185,7 +214,7 @@ class Rewright:
         ids: dict[str, Any] = {"result_id": result_id, "user_id": user_id, "session_id": session_id}
         return await in_thread(lambda: self.correct(task, request, corrected=corrected, **ids))
 
-    def expand(
+    def _expand(
         self,
         question: str,
         history: Messages | None = None,
@@ -196,34 +225,17 @@ class Rewright:
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
-    ) -> ExpandResult:
+    ) -> Fields:
         """Make a follow-up question standalone. Search with `queries`, and keep `original` for the answer.
 
         Raises:
             ValidationError: If a field is invalid or unknown. A model's failure is never raised: see `meta.status`.
         """
-        request: dict[str, Any] = {"question": question, "history": history, "known_answers": known_answers}
-        request |= {"domain": domain, "today": today}
-        return cast(ExpandResult, self.run("expand", request | _ids(user_id, session_id) | unknown))
+        return _fields(locals())
 
-    async def aexpand(
-        self,
-        question: str,
-        history: Messages | None = None,
-        *,
-        known_answers: Sequence[str] | None = None,
-        domain: str | Path | Mapping[str, Any] | DomainProfile | None = None,
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> ExpandResult:
-        """The async twin of `expand`."""
-        request: dict[str, Any] = {"question": question, "history": history, "known_answers": known_answers}
-        request |= {"domain": domain, "today": today}
-        return cast(ExpandResult, await self.arun("expand", request | _ids(user_id, session_id) | unknown))
+    expand, aexpand = _methods("expand", _expand, ExpandResult)
 
-    def search(
+    def _search(
         self,
         question: str,
         persona: Mapping[str, str] | Persona | None = None,
@@ -234,30 +246,13 @@ class Rewright:
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
-    ) -> SearchResult:
+    ) -> Fields:
         """Turn a question put to a persona, which has a `name` and an `identity`, into a keyword web query."""
-        request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
-        request |= {"specificity": specificity, "today": today}
-        return cast(SearchResult, self.run("search", request | _ids(user_id, session_id) | unknown))
+        return _fields(locals())
 
-    async def asearch(
-        self,
-        question: str,
-        persona: Mapping[str, str] | Persona | None = None,
-        history: Messages | None = None,
-        *,
-        specificity: Specificity = "balanced",
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> SearchResult:
-        """The async twin of `search`."""
-        request: dict[str, Any] = {"question": question, "persona": persona, "history": history}
-        request |= {"specificity": specificity, "today": today}
-        return cast(SearchResult, await self.arun("search", request | _ids(user_id, session_id) | unknown))
+    search, asearch = _methods("search", _search, SearchResult)
 
-    def analyze(
+    def _analyze(
         self,
         query: str,
         history: Messages | None = None,
@@ -267,31 +262,17 @@ class Rewright:
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
-    ) -> AnalyzeResult:
+    ) -> Fields:
         """Repair and classify a question about data, or ask what was meant. `domain` may be a profile's file.
 
         Raises:
             DataError: If the profile's file cannot be used.
         """
-        request = {"query": query, "history": history, "domain": domain, "today": today}
-        return cast(AnalyzeResult, self.run("analyze", request | _ids(user_id, session_id) | unknown))
+        return _fields(locals())
 
-    async def aanalyze(
-        self,
-        query: str,
-        history: Messages | None = None,
-        *,
-        domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> AnalyzeResult:
-        """The async twin of `analyze`."""
-        request = {"query": query, "history": history, "domain": domain, "today": today}
-        return cast(AnalyzeResult, await self.arun("analyze", request | _ids(user_id, session_id) | unknown))
+    analyze, aanalyze = _methods("analyze", _analyze, AnalyzeResult)
 
-    def plan(
+    def _plan(
         self,
         query: str,
         context_packet: Mapping[str, Any] | ContextPacket | None = None,
@@ -301,45 +282,18 @@ class Rewright:
         count: int = 7,
         today: date | str | None = None,
         **unknown: Any,
-    ) -> PlanResult:
+    ) -> Fields:
         """Plan `count` search queries. `case` is a folder to build the packet from; `context_packet` overrides it.
 
         Raises:
             DataError: If the case folder holds nothing usable. What could not be used is logged as a warning.
         """
-        packet = context_packet if case is None else packet_from_case(case, context_packet)
-        request: dict[str, Any] = {
-            "query": query,
-            "context_packet": packet,
-            "research_type": research_type,
-            "count": count,
-            "today": today,
-        }
-        return cast(PlanResult, self.run("plan", request | unknown))
+        context_packet = context_packet if case is None else packet_from_case(case, context_packet)
+        return _fields(locals(), "case")
 
-    async def aplan(
-        self,
-        query: str,
-        context_packet: Mapping[str, Any] | ContextPacket | None = None,
-        *,
-        case: str | Path | None = None,
-        research_type: str | None = None,
-        count: int = 7,
-        today: date | str | None = None,
-        **unknown: Any,
-    ) -> PlanResult:
-        """The async twin of `plan`."""
-        packet = context_packet if case is None else packet_from_case(case, context_packet)
-        request: dict[str, Any] = {
-            "query": query,
-            "context_packet": packet,
-            "research_type": research_type,
-            "count": count,
-            "today": today,
-        }
-        return cast(PlanResult, await self.arun("plan", request | unknown))
+    plan, aplan = _methods("plan", _plan, PlanResult)
 
-    def answer(
+    def _answer(
         self,
         question: str,
         history: Messages | None = None,
@@ -349,27 +303,13 @@ class Rewright:
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
-    ) -> AnswerResult:
+    ) -> Fields:
         """Answer a question. `files` maps names to texts. Under `auto`, only a hard question gets `thinking`."""
-        request = {"question": question, "history": history, "files": files, "thinking": thinking}
-        return cast(AnswerResult, self.run("answer", request | _ids(user_id, session_id) | unknown))
+        return _fields(locals())
 
-    async def aanswer(
-        self,
-        question: str,
-        history: Messages | None = None,
-        files: Mapping[str, str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> AnswerResult:
-        """The async twin of `answer`."""
-        request = {"question": question, "history": history, "files": files, "thinking": thinking}
-        return cast(AnswerResult, await self.arun("answer", request | _ids(user_id, session_id) | unknown))
+    answer, aanswer = _methods("answer", _answer, AnswerResult)
 
-    def notes(
+    def _notes(
         self,
         history: Messages | None = None,
         notes: Sequence[Mapping[str, Any] | Note] | None = None,
@@ -378,50 +318,26 @@ class Rewright:
         user_id: str | int | None = None,
         session_id: str | int | None = None,
         **unknown: Any,
-    ) -> NotesResult:
+    ) -> Fields:
         """Say what a conversation adds to the current `notes`, each an `id` and a `text`, and which it removes."""
-        request = {"history": history, "notes": notes, "thinking": thinking}
-        return cast(NotesResult, self.run("notes", request | _ids(user_id, session_id) | unknown))
+        return _fields(locals())
 
-    async def anotes(
-        self,
-        history: Messages | None = None,
-        notes: Sequence[Mapping[str, Any] | Note] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> NotesResult:
-        """The async twin of `notes`."""
-        request = {"history": history, "notes": notes, "thinking": thinking}
-        return cast(NotesResult, await self.arun("notes", request | _ids(user_id, session_id) | unknown))
+    notes, anotes = _methods("notes", _notes, NotesResult)
 
-    def entities(
+    def _entities(
         self,
         text: str,
         types: Sequence[str] | None = None,
         *,
         thinking: Thinking = "auto",
         **unknown: Any,
-    ) -> EntitiesResult:
+    ) -> Fields:
         """Find the entities in prose or source code. A long text takes a model call for each chunk."""
-        request = {"text": text, "types": types, "thinking": thinking}
-        return cast(EntitiesResult, self.run("entities", request | unknown))
+        return _fields(locals())
 
-    async def aentities(
-        self,
-        text: str,
-        types: Sequence[str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        **unknown: Any,
-    ) -> EntitiesResult:
-        """The async twin of `entities`."""
-        request = {"text": text, "types": types, "thinking": thinking}
-        return cast(EntitiesResult, await self.arun("entities", request | unknown))
+    entities, aentities = _methods("entities", _entities, EntitiesResult)
 
-    def relations(
+    def _relations(
         self,
         text: str,
         entities: Sequence[str | Mapping[str, Any] | Entity] | None = None,
@@ -429,28 +345,22 @@ class Rewright:
         *,
         thinking: Thinking = "auto",
         **unknown: Any,
-    ) -> RelationsResult:
+    ) -> Fields:
         """Find the relationships between `entities`, which are extracted first if none are given."""
-        request = {"text": text, "entities": entities, "types": types, "thinking": thinking}
-        return cast(RelationsResult, self.run("relations", request | unknown))
+        return _fields(locals())
 
-    async def arelations(
-        self,
-        text: str,
-        entities: Sequence[str | Mapping[str, Any] | Entity] | None = None,
-        types: Sequence[str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        **unknown: Any,
-    ) -> RelationsResult:
-        """The async twin of `relations`."""
-        request = {"text": text, "entities": entities, "types": types, "thinking": thinking}
-        return cast(RelationsResult, await self.arun("relations", request | unknown))
+    relations, arelations = _methods("relations", _relations, RelationsResult)
 
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""
         return self._pipelines[task_named(task).name]
 
+    if not TYPE_CHECKING:
 
-def _ids(user_id: str | int | None, session_id: str | int | None) -> dict[str, Any]:
-    return {"user_id": user_id, "session_id": session_id}
+        def __getattr__(self, name: str) -> Callable[..., Any]:
+            """Another package's task has a method and an async twin too, which take the text and further fields."""
+            task = TASKS.get(name) or TASKS.get(name.removeprefix("a"))
+            if task is None:
+                raise AttributeError(f"'Rewright' object has no attribute {name!r}")
+            run = self.run if task.name == name else self.arun
+            return lambda text=None, /, **fields: run(task.name, {task.text_field: text} | fields)

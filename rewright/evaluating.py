@@ -1,10 +1,14 @@
-"""The Python door to evaluation: scores, a comparison, the gate, the report and the MLflow run."""
+"""Evaluation from Python: scores, a comparison, the gate, the report and the MLflow run."""
 
 import os
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+import dspy
+from tqdm import tqdm
 
 from rewright.api import Rewright
 from rewright.data.examples.corpus import read_corpus
@@ -12,6 +16,7 @@ from rewright.data.examples.reading import Example
 from rewright.data.examples.sources import Source
 from rewright.data.examples.splits import fingerprint, sampled
 from rewright.data.formats.text import DataError
+from rewright.optimize.evaluate import gate
 from rewright.optimize.evaluate.job import (
     all_examples,
     example_shape,
@@ -21,8 +26,7 @@ from rewright.optimize.evaluate.job import (
     sources_of_examples,
     withheld,
 )
-from rewright.optimize.evaluate import gate
-from rewright.optimize.evaluate.outputs import saved_results
+from rewright.optimize.evaluate.outputs import result_of_module, saved_results
 from rewright.optimize.evaluate.retrieval import Retrieval
 from rewright.optimize.evaluate.scores import comparison, scored
 from rewright.optimize.metrics.base import Fields
@@ -30,8 +34,8 @@ from rewright.optimize.records.tracking import Run, tracked
 from rewright.runtime.files import Sources, write_whole
 from rewright.runtime.tasks import Task, task_named
 
-System = Rewright | str | Path
-"""A `Rewright` to run, or the path of another system's saved outputs."""
+System: TypeAlias = Rewright | dspy.Module | str | Path
+"""A `Rewright` or a DSPy module to run, or the path of another system's saved outputs."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ def evaluate_task(
     *,
     system: System | None = None,
     against: System | None = None,
+    metric: Callable[..., Any] | None = None,
     baseline: str | Path | None = None,
     split: str | None = None,
     sample: int | None = None,
@@ -97,10 +102,12 @@ def evaluate_task(
     """Score a system on labelled examples.
 
     Args:
-        task: One of the eight, such as "expand".
-        data: A file, a folder, a `datasets` data set or a list of examples. By default, our own set.
-        system: A `Rewright`, or a file of another system's outputs. By default, `Rewright()`.
+        task: Its name, such as "expand".
+        data: A file, a folder, a `datasets` data set or a list of dicts or `dspy.Example`s. By default, its own set.
+        system: A `Rewright`, a DSPy module, or a file of another system's outputs. By default, `Rewright()`.
+            A module runs on DSPy's current model, or else on the one that `Rewright()` gives the task.
         against: A second such system, for a paired comparison.
+        metric: A DSPy metric, `(example, prediction)`, whose value from 0 to 1 takes the place of the task's scores.
         baseline: A stored baseline to gate on. It names its data and selection, so these may be left out.
         split: Only the examples of this split. `sample` then draws some of them, and `limit` takes the first.
         without: A request's field to withhold.
@@ -111,6 +118,7 @@ def evaluate_task(
         track: Record a run in MLflow. `trace` does so too, and adds a trace of each request.
     """
     row, selection = task_named(task), gate.Selection(split=split, sample=sample, limit=limit)
+    row = replace(row, metric=metric) if metric else row
     stored = gate.read_baseline(Path(baseline), task) if baseline else None
     if stored and baseline:
         data = Path(baseline).parent / stored.data if data is None and stored.data else data
@@ -121,18 +129,18 @@ def evaluate_task(
         gate.require_same_examples(stored, Path(baseline), examples)
     asked = _as_asked(row, examples, without, thinking)
     retrieval = _retrieval(row, corpus, examples, dense)
+    if results and isinstance(system, dspy.Module):
+        raise DataError("only a Rewright's results can be kept, since a module has no fingerprint to resume by")
     systems = [system or Rewright(cache=False), *([against] if against else [])]
-    saved = [
-        None if isinstance(one, Rewright) else saved_results(row, Path(one), examples, whole_set) for one in systems
-    ]
+    saved = [saved_results(row, Path(one), examples, whole_set) if _is_a_file(one) else None for one in systems]
     pipelines = [one.pipeline(task) if isinstance(one, Rewright) else None for one in systems]
-    sources = [*sources_of_examples(data), *(Path(one) for one in systems if not isinstance(one, Rewright))]
+    sources = [*sources_of_examples(data), *(Path(one) for one in systems if _is_a_file(one))]
     demos = [source for one in pipelines if one and trace for source in one.demo_sources]
     with tracked(f"evaluate {task}", [*sources, *demos], traces=trace) if track or trace else nullcontext() as run:
         journal, traces = Path(results) if results else None, run if trace else None
         ours, *theirs = (
-            results_of(pipeline, asked, journal, traces, sources) if pipeline else found or []
-            for pipeline, found in zip(pipelines, saved, strict=True)
+            results_of(pipeline, asked, journal, traces, sources) if pipeline else found or _run(row, one, asked)
+            for one, pipeline, found in zip(systems, pipelines, saved, strict=True)
         )
         if retrieval:
             ours, *theirs = (retrieval.with_findings(examples, found) for found in (ours, *theirs))
@@ -149,6 +157,16 @@ def evaluate_task(
             _log(run, report, selection, examples)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path, sources)
+
+
+def _is_a_file(system: System) -> bool:
+    return isinstance(system, str | os.PathLike)
+
+
+def _run(task: Task, module: dspy.Module, examples: list[Example]) -> list[Fields]:
+    has_a_model = dspy.settings.lm or all(predictor.lm for predictor in module.predictors())
+    with dspy.context(lm=dspy.settings.lm if has_a_model else Rewright().pipeline(task.name).model.load()):
+        return [result_of_module(task, module, example) for example in tqdm(examples, "Evaluating", disable=None)]
 
 
 def _retrieval(task: Task, corpus: str | Path | None, examples: list[Example], dense: bool) -> Retrieval | None:

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
 import dspy
 from pydantic import BaseModel
 
+from rewright.programs.demos import demos_of
 from rewright.runtime.errors import SetupError
 from rewright.runtime.files import PRIVATE, Sources
 from rewright.runtime.registry import fetched
@@ -44,10 +44,9 @@ def load_artifact(program: dspy.Module, task: str, chosen: str | Path | None = N
 
     `chosen` is a file, a folder that holds `TASK.json`, a `models:/` URI, or "none". By default it is the shipped one.
     """
-    if chosen == UNCOMPILED:
-        return None
     with fetched(chosen or from_environment("ARTIFACTS")) as found:
-        path = _locate(task, found)
+        if (path := _locate(task, found)) is None:
+            return None
         artifact = _read(path)
     if mismatch := _mismatch(artifact, program, task):
         raise SetupError(f"the artifact {path} does not fit {task}: {mismatch}")
@@ -58,18 +57,15 @@ def load_artifact(program: dspy.Module, task: str, chosen: str | Path | None = N
 def set_state(program: dspy.Module, state: State) -> None:
     for name, predictor in program.named_predictors():
         predictor.signature = predictor.signature.with_instructions(state[name].instructions)
-        predictor.demos = [dspy.Example(**demo) for demo in state[name].demos]
+        predictor.kept_demos, predictor.demos = [], [dspy.Example(**demo) for demo in state[name].demos]
 
 
 def state_of(program: dspy.Module) -> State:
-    """A program's instructions and demos. A demo that lacks a field is left out, as it is from the prompt."""
-    state = {}
-    for name, predictor in program.named_predictors():
-        fields = predictor.signature.fields
-        whole = [demo for demo in predictor.demos if all(field in demo for field in fields)]
-        demos = [{field: demo[field] for field in fields} for demo in whole]
-        state[name] = PredictorState(instructions=predictor.signature.instructions, demos=demos)
-    return state
+    """A program's instructions and demos, as its prompts have them."""
+    return {
+        name: PredictorState(instructions=predictor.signature.instructions, demos=demos_of(program, predictor))
+        for name, predictor in program.named_predictors()
+    }
 
 
 def save_artifact(
@@ -85,7 +81,7 @@ def save_artifact(
     Only those who can read the files in `sources`, which its demos came from, can read it. By default, only its owner.
     """
     artifact = Artifact(format_version=1, task=task, predictors=state_of(program), provenance=provenance or {})
-    if mismatch := _mismatch(artifact, TASKS[task].program_type()(), task):
+    if task in TASKS and (mismatch := _mismatch(artifact, TASKS[task].program_type(), task)):
         raise SetupError(f"the program does not fit {task}: {mismatch}")
     write_json(Path(path), artifact.model_dump(), sources)
     return f"{Path(path).stem}@{artifact.fingerprint}"
@@ -93,9 +89,8 @@ def save_artifact(
 
 def sources_of(task: str, chosen: str | Path | None) -> Sources:
     """The user's file that a task's demos are read from, if there is one."""
-    if chosen == UNCOMPILED or is_shipped(task, chosen):
-        return []
-    return [_locate(task, chosen or from_environment("ARTIFACTS"))]
+    path = _locate(task, chosen or from_environment("ARTIFACTS"))
+    return [] if path in (None, _shipped(task)) else [path]
 
 
 def task_of(chosen: str | Path | None) -> str | None:
@@ -108,25 +103,25 @@ def task_of(chosen: str | Path | None) -> str | None:
 def artifact_for(task: str, chosen: str | Path | None) -> str | Path | None:
     """A single file is for its own task, and the others keep their shipped artifacts."""
     own_task = task_of(chosen or from_environment("ARTIFACTS"))
-    return _shipped(task) if own_task in TASKS and own_task != task else chosen
+    return (_shipped(task) or UNCOMPILED) if own_task in TASKS and own_task != task else chosen
 
 
 def is_shipped(task: str, chosen: str | Path | None) -> bool:
-    return chosen != UNCOMPILED and _locate(task, chosen or from_environment("ARTIFACTS")) == _shipped(task)
+    return _locate(task, chosen or from_environment("ARTIFACTS")) == _shipped(task)
 
 
-def _shipped(task: str) -> Path:
-    return Path(str(files("rewright.artifacts") / f"{task}.json"))
+def _shipped(task: str) -> Path | None:
+    return TASKS[task].artifact if task in TASKS else None
 
 
-def _locate(task: str, chosen: str | Path | None) -> Path:
-    shipped = _shipped(task)
-    if chosen is None:
-        return shipped
-    path = Path(chosen).expanduser()
+def _locate(task: str, chosen: str | Path | None) -> Path | None:
+    """None if the task is left uncompiled."""
+    if chosen in (None, UNCOMPILED):
+        return None if chosen else _shipped(task)
+    path = Path(chosen or "").expanduser()
     if not path.is_dir():
         return path
-    return path / shipped.name if (path / shipped.name).exists() else shipped
+    return path / f"{task}.json" if (path / f"{task}.json").exists() else _shipped(task)
 
 
 def _read(path: Path) -> Artifact:

@@ -3,18 +3,17 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, ValidationError, create_model
 
-from rewright.signatures.labels import ExpandLabels
 from rewright.programs.text.history import newest_that_fit
 from rewright.runtime.memory import Memory, as_kept, wants_stored_history, without_caller
 from rewright.runtime.tasks import TASKS, Task
-from rewright.signatures.common import Turn
+from rewright.signatures.common import Turn, json_text
 from rewright.signatures.conversation import Caller, Correction
 from rewright.signatures.invalid import invalid_field, within_field
+from rewright.signatures.labels import Labels
 from rewright.signatures.limits import MAX_REQUEST_BYTES
 from rewright.signatures.sizes import json_size
 
@@ -78,9 +77,11 @@ def _before(turns: list[Turn], question: Any) -> list[Turn]:
 
 def _labels(task: Task, corrected: Any) -> dict[str, Any]:
     """A whole result may be sent back, edited. Its fields that are no labels are passed over."""
-    shape: type[BaseModel] = resolve_name(task.labels) if task.labels else ExpandLabels
+    wanted = task.program_type.result_type.model_fields[task.output_field].annotation
+    only: dict[str, Any] = {task.output_field: (Annotated[wanted, AfterValidator(json_text)], None)}
+    shape = task.program_type.labels_type or create_model("Labels", __base__=Labels, **only)
     given = corrected if isinstance(corrected, dict) else {task.output_field: corrected}
-    if unknown := sorted(given.keys() - shape.model_fields - task.program_type().result_type.model_fields.keys()):
+    if unknown := sorted(given.keys() - shape.model_fields - task.program_type.result_type.model_fields.keys()):
         raise invalid_field("corrected", f"{unknown[0][:60]!r} is none of {', '.join(shape.model_fields)}")
     try:
         labels = shape.model_validate({name: value for name, value in given.items() if value is not None})

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import dspy
 from dspy.utils.exceptions import AdapterParseError, is_retryable_lm_error
 
-from rewright.programs.checks.repairs import well_formed
 from rewright.programs.checks.keys import without_keys
+from rewright.programs.checks.repairs import well_formed
+from rewright.programs.model.meter import BROKEN_OFF
 
 RETRY_PAUSE_SECONDS = 0.2
 LONGEST_DETAIL = 200
 
-DOWN, BROKEN_OFF = "the model is down", "the model's reply was cut off by its server"
+DOWN = "the model is down"
 _REFUSED, _FAILED = "the model's server refused the request", "the model failed"
 _TOO_LONG = "the request is too long for the model"
 _KINDS = {

@@ -134,7 +134,7 @@ def wants_stored_history(task: Task, caller: Caller, fields: Mapping[str, Any]) 
 
 def as_kept(task: Task, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A request that gives the same prompt on any later day, without the turns that no model is shown."""
-    request: Any = task.program_type().request_type.model_validate(fields)
+    request: Any = task.program_type.request_type.model_validate(fields)
     if "history" in task.further_inputs:
         request.history = within_reach(request.history)
     if "today" in task.further_inputs:

@@ -1,40 +1,19 @@
-"""Which model answers which task. Under `auto`, the fast one goes first wherever it measured at least as well."""
+"""Which backends may answer a task. Under `auto`, the fast model goes first for the tasks that prefer it."""
 
 import logging
 from pathlib import Path
 
 import dspy
 
-from rewright.programs.text.languages import is_english
-from rewright.programs.text.words import main_script
+from rewright.runtime.backends.choice import choose_backend, model_name
+from rewright.runtime.backends.onnx.backend import OnnxBackend
+from rewright.runtime.backends.onnx.folder import FastModel
 from rewright.runtime.errors import SetupError
-from rewright.runtime.backends.hub import store
-from rewright.runtime.backends.hub.catalog import CATALOG, EmbeddedModel
-from rewright.runtime.backends.choice import Model, choose_model, model_name, student_model
+from rewright.runtime.failover import Route
 from rewright.runtime.settings import ServerSettings, from_environment
-from rewright.runtime.backends.onnx.folder import Student
+from rewright.runtime.tasks import Task
 
 logger = logging.getLogger(__name__)
-
-FAST_GOES_FIRST = ("expand", "search")
-"""By the validation figures in docs/evaluation.md."""
-LONGEST_QUESTION_IN_LESSONS = 500
-
-
-class Standby:
-    """The general model, behind the fast one. It is used only if it is on this machine: no request waits for 6 GB."""
-
-    def __init__(self, model: Model, published: EmbeddedModel) -> None:
-        self.model, self._published = model, published
-
-    @property
-    def is_present(self) -> bool:
-        return self.model.loaded or store.path_of(self._published).exists()
-
-    def takes(self, text: str) -> bool:
-        """Whether a text is unlike most of the fast model's lessons, and one that this model can read."""
-        is_usual = len(text) <= LONGEST_QUESTION_IN_LESSONS and is_english(text)
-        return not is_usual and main_script(text) in self._published.scripts and self.is_present
 
 
 class Routes:
@@ -45,21 +24,21 @@ class Routes:
         timeout: float,
         embedded_timeout: float | None = None,
     ) -> None:
-        self._chosen = choose_model(model, server, timeout, embedded_timeout)
+        self._chosen = choose_backend(model, server, timeout, embedded_timeout)
         is_auto = not isinstance(model, dspy.BaseLM) and model_name(model).lower() == "auto"
-        self._fast = student_model(Student.shipped(), embedded_timeout) if is_auto else None
+        self._fast = OnnxBackend(FastModel.shipped(), embedded_timeout) if is_auto else None
 
-    def as_backup_for(self, task: str) -> Model | None:
-        model = self._fast if self._fast and task in FAST_GOES_FIRST else self._chosen
-        return model if model.covers(task) else None
-
-    def for_task(self, task: str, *, has_own_artifact: bool) -> tuple[Model, Standby | None]:
-        """A student reads no instructions or demos, so `auto` gives a task with the user's own to the general model."""
-        if self._fast and task in FAST_GOES_FIRST and not has_own_artifact:
-            return self._fast, Standby(self._chosen, CATALOG[self._chosen.name])
-        if has_own_artifact and self._chosen.student and self._chosen.covers(task):
-            logger.warning("The model %s reads no artifact, so that for %s has no effect.", self._chosen.name, task)
-        return self._chosen, None
+    def for_task(self, task: Task, *, has_own_artifact: bool = False, backups: "Routes | None" = None) -> Route:
+        """The fast model reads no demos, so `auto` gives a task with the user's own to the general model."""
+        backup = backups.for_task(task).first if backups else None
+        backup = backup if backup and backup.covers(task.name) else None
+        if self._fast and task.prefers_fast and not has_own_artifact:
+            return Route(self._fast, self._chosen, backup)
+        if has_own_artifact and not self._chosen.abilities.reads_demos and self._chosen.covers(task.name):
+            logger.warning(
+                "The model %s reads no artifact, so that for %s has no effect.", self._chosen.name, task.name
+            )
+        return Route(self._chosen, None, backup)
 
 
 def backup_routes(

@@ -10,13 +10,12 @@ from urllib.parse import urlsplit
 from platformdirs import user_cache_path, user_data_path
 
 from rewright.runtime.errors import SetupError
+from rewright.runtime.tasks import TASKS
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
 LONGEST_TIMEOUT_SECONDS = 86_400
 MOST_DEFAULT_THREADS = 8
 DEFAULT_FAILURES_TO_OPEN_BREAKER = 5
-# Every task of the public contract, so that one setting can serve a fleet of mixed releases.
-SWITCHABLE_TASKS = ("expand", "search", "analyze", "plan", "answer", "notes", "entities", "relations")
 KEEPABLE = ("pairs", "reasoning")
 
 
@@ -96,10 +95,8 @@ def embedded_timeout_seconds(given: float | None) -> float | None:
 
 def disabled_tasks(given: str | Iterable[str] | None) -> frozenset[str]:
     disabled = _names(given, "DISABLE")
-    if unknown := sorted(disabled - set(SWITCHABLE_TASKS)):
-        raise SetupError(
-            f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(SWITCHABLE_TASKS)}"
-        )
+    if unknown := sorted(disabled - set(TASKS)):
+        raise SetupError(f"cannot disable {unknown[0]!r} (REWRIGHT_DISABLE); the tasks are {', '.join(TASKS)}")
     return disabled
 
 

@@ -14,6 +14,7 @@ Complexity = Literal["simple", "medium", "complex"]
 
 
 class AnalyzeRequest(Request):
+    takes_a_profile = True
     query: Question = Field(description="What the person typed.")
     history: History = Field(default=[], description="The earlier messages. The last five turns count.")
     domain: Domain = Field(default="general", description="A shipped profile's name, or a profile.")

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
+import dspy
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictStr, model_validator
 
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS, MOST_NAME_CHARACTERS
@@ -109,14 +110,29 @@ class Turn(BaseModel):
         return message
 
 
-Messages = Sequence[Mapping[str, Any] | Turn]
-History = Annotated[Items[Turn], BeforeValidator(null_as_empty)]
+def _as_messages(history: Any) -> Any:
+    """An exchange in a `dspy.History` is a signature's fields: the user's text first, and the reply last."""
+    if not isinstance(history, dspy.History):
+        return null_as_empty(history)
+    messages = []
+    for exchange in history.messages:
+        texts = [text for name, text in exchange.items() if isinstance(text, str) and name not in _NEVER_SAID]
+        said = zip(("user", "assistant"), [*texts[:1], *texts[1:][-1:]], strict=False)
+        messages += [exchange] if "role" in exchange else [{"role": role, "content": text} for role, text in said]
+    return messages
+
+
+_NEVER_SAID = ("reasoning", "rewritten", "original", "status", "reason")
+Messages = Sequence[Mapping[str, Any] | Turn] | dspy.History
+History = Annotated[Items[Turn], BeforeValidator(_as_messages)]
 
 
 class Request(BaseModel):
     """The base of every task's request. A field that the task does not know is an error."""
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    takes_a_profile: ClassVar[bool] = False
+    """Whether its `domain` is a profile, which Python and the command may read from a file."""
 
     @model_validator(mode="before")
     @classmethod

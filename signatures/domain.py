@@ -60,7 +60,7 @@ class DomainProfile(BaseModel):
 
 
 def _name_or_profile(domain: Any) -> str | DomainProfile:
-    """A request never names a file. The doors that take one read it, and pass the profile."""
+    """A request never names a file. Python and the command read it, and pass the profile."""
     if domain is None:
         return "general"
     if isinstance(domain, Mapping | DomainProfile):

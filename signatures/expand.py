@@ -8,6 +8,7 @@ from rewright.signatures.domain import Domain
 
 
 class ExpandRequest(Request):
+    takes_a_profile = True
     question: Question = Field(description="What the person typed.")
     history: History = Field(default=[], description="The earlier messages, oldest first.")
     known_answers: Texts = Field(default=[], description="Facts that the agent has already established.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ValidationError as ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 _MOST_PROBLEMS_SHOWN = 5

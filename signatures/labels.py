@@ -20,10 +20,6 @@ class Labels(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
 
-class ExpandLabels(Labels):
-    rewritten: Text | None = None
-
-
 def _ids(value: Any) -> Any:
     given = [] if value in (None, "") else value if isinstance(value, list) else [value]
     return [str(one) if type(one) is int else one for one in given]

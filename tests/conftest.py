@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import ExitStack
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 import requests
@@ -161,3 +162,18 @@ def client(rewright):
 
     with TestClient(create_app(rewright), base_url="http://localhost") as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def installed_example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own_task")
+    source = shutil.copytree(Path(__file__).parents[1] / "examples" / "own_task", folder / "source")
+    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", folder / "packages"]
+    subprocess.run([sys.executable, "-m", "pip", *install, source], check=True)
+    return folder / "packages"
+
+
+@pytest.fixture
+def own_task(installed_example, monkeypatch):
+    """New processes have the task `title`."""
+    monkeypatch.setenv("PYTHONPATH", str(installed_example))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rewright.data.public.conversations import file_text
 from rewright.data.formats.tables import csv_records
 from rewright.data.formats.text import DataError, field_name, json_records
+from rewright.data.public.conversations import file_text
 
 
 def read_corpus(path: Path) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,16 +10,13 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from rewright.data.public import conversations as public
-from rewright.data.public import questions as public_questions
-from rewright.data.public import redocred
-from rewright.signatures.labels import Findable, Labels
-from rewright.data.profiles import with_profile_read
-from rewright.data.sets import set_folder
 from rewright.data.formats.tables import Cells, csv_records, with_cells_parsed
 from rewright.data.formats.text import DataError, json_records, parse_json
+from rewright.data.profiles import with_profile_read
+from rewright.data.public import conversations, questions, redocred
 from rewright.signatures.common import Request, Text
 from rewright.signatures.invalid import describe_invalid
+from rewright.signatures.labels import Findable, Labels
 
 logger = logging.getLogger(__name__)
 
@@ -53,13 +50,15 @@ class Example:
     slices: tuple[str, ...] = ()
     conversation: str | None = None
     reply: dict[str, Any] | None = None
-    """The signature's outputs, as a model should write them. A student is trained on these."""
+    """The signature's outputs, as a model should write them. A fast model is trained on these."""
     relevant: tuple[str, ...] = ()
     """The ids of the documents that a query should find."""
     answer: str | None = None
     """What the assistant replied, which a query should find among the set's other answers."""
     place: str = field(default="", compare=False)
     """Its file and line."""
+    record: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """All that was given, for a metric of the user's own."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,8 @@ class ExampleShape:
     text_field: str
     expected_field: str
     labels_type: type[Labels] | None = None
+    has_own_labels: bool = False
+    """Whether a metric of the user's own reads them, so that any field may be a label."""
 
     @property
     def is_searched(self) -> bool:
@@ -84,15 +85,13 @@ class ExampleShape:
         return {self.expected_field: str, "slices": list[str]} | {name: one.annotation for name, one in known.items()}
 
 
-def shipped_examples(task: str) -> Path:
-    return set_folder(task) / "validation.jsonl"
-
-
 def read_examples(
     path: Path, shape: ExampleShape, *, need_labels: bool = True, faults: list[str] | None = None
 ) -> list[Example]:
     """Read JSON Lines, a JSON array, CSV or a public set."""
-    records = _records(path.with_name(public.CAST_2019_TOPICS) if path.name == public.CAST_2019_LABELS else path, shape)
+    records = _records(
+        path.with_name(conversations.CAST_2019_TOPICS) if path.name == conversations.CAST_2019_LABELS else path, shape
+    )
     return examples_from(records, str(path), shape, path.parent, need_labels=need_labels, faults=faults)
 
 
@@ -115,7 +114,7 @@ def examples_from(
             if not isinstance(record, dict):
                 raise DataError(f"{place}: an example must be a JSON object")
             fields = with_cells_parsed(place, record, shape.fields) if isinstance(record, Cells) else record
-            examples.append(_example(place, fields, str(number), shape, folder, need_labels))
+            examples.append(example_from(place, fields, str(number), shape, folder, need_labels))
         except DataError as error:
             if faults is None:
                 raise
@@ -125,9 +124,9 @@ def examples_from(
 
 def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
     is_analyze = shape.expected_field == "processed_query"
-    if is_analyze and path.name in public_questions.DL_TYPO_FILES:
-        return _public(public_questions.dl_typo(path), path)
-    text = public.file_text(path)
+    if is_analyze and path.name in questions.DL_TYPO_FILES:
+        return _public(questions.dl_typo(path), path)
+    text = conversations.file_text(path)
     if not text.strip():
         return []
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[")):
@@ -137,11 +136,11 @@ def _records(path: Path, shape: ExampleShape) -> list[tuple[str, Any]]:
     if records and shape.text_field == "text" and redocred.is_redocred(records[0][1]):
         items = [item for _, item in records]
         return _public(redocred.documents(items, with_relations=shape.expected_field == "relationships"), path)
-    reader = (public_questions if is_analyze else public).reader_for(records[0][1]) if records else None
+    reader = (questions if is_analyze else conversations).reader_for(records[0][1]) if records else None
     return _public(reader([item for _, item in records], path), path) if reader else records
 
 
-def _public(records: Iterator[public.Record], path: Path) -> list[tuple[str, Any]]:
+def _public(records: Iterator[conversations.Record], path: Path) -> list[tuple[str, Any]]:
     try:
         return [(f"{path}, turn {record['id']}", record) for record in records]
     except DataError:
@@ -160,11 +159,12 @@ def _report_unknown_fields(records: list[tuple[str, Any]], shape: ExampleShape) 
             raise DataError(f"{first_place[name]}: unknown field {name!r}; is it {meant[0]!r}?")
         absent = [field for field in fields if field in name.lower() and field not in first_place]
         hint = f" No example has {absent[0]!r}: if that is meant, rename it." if absent else ""
-        logger.warning("The field %r in %s is not used.%s", name, first_place[name], hint)
+        if hint or not shape.has_own_labels:
+            logger.warning("The field %r in %s is not used.%s", name, first_place[name], hint)
 
 
-def _example(
-    place: str, record: dict[str, Any], number: str, shape: ExampleShape, folder: Path, need_labels: bool
+def example_from(
+    place: str, record: dict[str, Any], number: str, shape: ExampleShape, folder: Path, need_labels: bool = True
 ) -> Example:
     if str(record.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise DataError(
@@ -174,18 +174,20 @@ def _example(
         asked = {name: value for name, value in record.items() if name in shape.request_type.model_fields}
         if ":" in str(asked.get("thinking")):
             del asked["thinking"]  # A result has a field of this name too, and a chain in it is a label.
-        request = shape.request_type.model_validate(with_profile_read(asked, folder))
+        request = shape.request_type.model_validate(with_profile_read(shape.request_type, asked, folder))
         labels = shape.labels_type.model_validate(record) if shape.labels_type else None
         findable = Findable.model_validate(record if shape.is_searched else {})
     except DataError as error:
         raise DataError(f"{place}: {error}") from None
     except ValidationError as error:
         raise DataError(f"{place}: {describe_invalid(error)}") from None
+    is_checked = not shape.has_own_labels
     expected, split, peer = record.get(shape.expected_field), record.get("split"), record.get("peer")
-    if need_labels and labels and not labels.model_fields_set:
+    if is_checked and need_labels and labels and not labels.model_fields_set:
         raise DataError(f"{place}: it has no label; give one of {', '.join(type(labels).model_fields)}")
     if (
-        not labels
+        is_checked
+        and not labels
         and ((need_labels and not findable.relevant) or expected)
         and not (isinstance(expected, str) and expected.strip())
     ):
@@ -203,6 +205,7 @@ def _example(
         relevant=tuple(findable.relevant),
         answer=findable.answer,
         place=place,
+        record=record,
     )
 
 

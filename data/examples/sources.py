@@ -8,8 +8,8 @@ from typing import Any
 
 from rewright.data.examples.reading import Example, ExampleShape, examples_from, read_examples
 from rewright.data.formats.parquet import plain
-from rewright.data.sets import SPLITS, datasets_package
 from rewright.data.formats.text import DataError
+from rewright.data.sets import SPLITS, datasets_package
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Mapping[str, Any]]]
 """A path; rows, such as a `datasets.Dataset`; or rows for each split, such as a `datasets.DatasetDict`."""
@@ -57,6 +57,7 @@ def _from_rows(rows: Any, name: str, folder: Path, shape: ExampleShape, faults: 
         if isinstance(part, str) or not isinstance(part, Iterable):
             raise DataError(f"{name} must be a path, a list of examples, or such a list for each split")
         for number, row in enumerate(part, 1):
+            row = dict(row.items()) if hasattr(row, "with_inputs") else row  # A `dspy.Example` is no Mapping.
             record = ({"split": str(split)} | plain(row)) if split and isinstance(row, Mapping) else plain(row)
             records.append((f"{name}, {f'{split} ' if split else ''}row {number}", record))
     return examples_from(records, name, shape, folder, faults=faults)

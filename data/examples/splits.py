@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rewright.data.examples.reading import Example
-from rewright.data.sets import SPLITS
 from rewright.data.formats.text import DataError
+from rewright.data.sets import SPLITS
 
 HELD_OUT_SHARES = {"validation": 0.3, "test": 0.2}
 MOST_NAMED = 5

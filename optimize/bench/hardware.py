@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from rewright.runtime import settings
-from rewright.runtime.backends.choice import Model
+from rewright.runtime.backends.base import Backend
 
 PROBE_BYTES = 1 << 29
 STEPS = 24
@@ -20,7 +20,7 @@ def memory_bandwidth() -> float:
         return PROBE_BYTES / min(_seconds(lambda: list(pool.map(np.bitwise_or.reduce, parts))) for _ in range(5))
 
 
-def decoding(model: Model) -> dict[str, float]:
+def decoding(model: Backend) -> dict[str, float]:
     """The bytes and the seconds of a step that writes one token."""
     engine = model.load().engine
     return {"weight_bytes": engine.step_bytes, "step_seconds": engine.step_seconds(STEPS)}

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from importlib.util import find_spec
-from pkgutil import resolve_name
 from statistics import fmean, median
 from typing import Any
 
@@ -15,6 +14,7 @@ from rewright.data.examples.reading import Example
 from rewright.optimize.bench import hardware
 from rewright.optimize.bench.peers import PACKAGES
 from rewright.optimize.bench.systems import Fields, measure
+from rewright.optimize.metrics.base import metric_of
 from rewright.runtime import settings
 from rewright.runtime.errors import SetupError
 from rewright.runtime.tasks import Task
@@ -83,7 +83,7 @@ def _figures(task: Task, examples: Sequence[Example], measured: Fields, bandwidt
             "ms_per_step": round(step["step_seconds"] * 1000, 1),
             "share_of_memory_limit": round(step["weight_bytes"] / step["step_seconds"] / bandwidth, 2),
         }
-    scores = resolve_name(task.scorer)(examples, [turn["result"] for turn in turns])
+    scores = metric_of(task).scores(examples, [turn["result"] for turn in turns])
     return figures | {name: score and round(score, 3) for name, score in scores.items()}
 
 

@@ -14,23 +14,24 @@ from rewright.optimize.bench import hardware
 from rewright.optimize.bench.peers import PROMPTERS, peer_rewrite
 from rewright.optimize.bench.two_calls import TwoCalls
 from rewright.runtime import settings
-from rewright.runtime.backends.choice import Model, choose_model
+from rewright.runtime.backends.base import Backend
+from rewright.runtime.backends.choice import choose_backend
+from rewright.runtime.failover import Route
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.expand import ExpandRequest
 
 Fields = dict[str, Any]
-AT_ONCE = 16
 
 
 def measure(system: str, task: str, model_name: str, api_base: str | None, requests: Sequence[Fields]) -> Fields:
     """Loading, and reading instructions and demos, come before the clock starts."""
 
-    def new_model() -> Model:
-        return choose_model(model_name, settings.server_settings(api_base, None), settings.timeout_seconds(None))
+    def new_model() -> Backend:
+        return choose_backend(model_name, settings.server_settings(api_base, None), settings.timeout_seconds(None))
 
     model = new_model()
-    pipeline = Pipeline(TASKS[task], model, artifact=None, disabled=False, cache=False)
+    pipeline = Pipeline(TASKS[task], Route(model))
     run: Callable[[Fields], Fields] = _peer(system, pipeline) if system in PROMPTERS else _ours(pipeline)
     if system == "two-calls":
         pipeline.program.predict = TwoCalls(pipeline.program.predict.demos, new_model().load())
@@ -38,7 +39,7 @@ def measure(system: str, task: str, model_name: str, api_base: str | None, reque
         run(_WARM_UP[task])
     elif system == "fast":
         pipeline.warm_up()
-    is_our_engine = model.embedded and system in ("fast", "general")
+    is_our_engine = not model.is_served and system in ("fast", "general")
     in_engine = _timed_engine(model.load()) if is_our_engine else []
     turns = []
     for request in tqdm(requests, system, unit="turn", disable=None):
@@ -47,9 +48,9 @@ def measure(system: str, task: str, model_name: str, api_base: str | None, reque
         result = run(request)
         turns.append({"result": result, "seconds": time.perf_counter() - started, "in_engine": sum(in_engine)})
     measured: Fields = {"model": model.name, "turns": turns, "peak_bytes": _peak_bytes()}
-    if model.student:
+    if model.batch > 1:
         started = time.perf_counter()
-        with ThreadPoolExecutor(AT_ONCE) as pool:
+        with ThreadPoolExecutor(model.batch) as pool:
             list(pool.map(run, requests))
         measured["batched_seconds"] = time.perf_counter() - started
     if is_our_engine:

@@ -42,13 +42,13 @@ class TwoCalls(dspy.Module):
             for demo in demos
             if demo.verdict not in REASONS
         ]
-        self._second_lm = second_lm
+        self.signature, self._second_lm = AnalyzeSignature, second_lm
 
-    def forward(self, **inputs: Any) -> dspy.Prediction:
+    def forward(self, config: Any = None, demos: Any = None, **inputs: Any) -> dspy.Prediction:
         first_lm, rules = dspy.settings.lm, grammar_for(inputs["question"]).partition("\n")[2]
 
         def held_to(lm: dspy.LM, form: str) -> dspy.LM:
-            return lm.copy(grammar=f"{form}\n{rules}", logprobs=True) if "grammar" in first_lm.kwargs else lm
+            return lm.copy(grammar=f"{form}\n{rules}", logprobs=True) if config else lm
 
         first = self.context(**inputs, lm=held_to(first_lm, _CONTEXT_FORM))
         if first.verdict in REASONS:

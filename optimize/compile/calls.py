@@ -15,23 +15,23 @@ from typing import Any
 import dspy
 from dspy._vendor.lm15.serde import request_to_dict, response_from_dict, response_to_dict
 from dspy.clients.requests import CLIENT_KEYS
-from dspy.lm15 import Message, Request, Response
+from dspy.lm15 import Message, Request, Response, Usage
 from dspy.utils.exceptions import is_retryable_lm_error
 
 from rewright.optimize.compile.recipe import Recipe
 from rewright.optimize.records.journal import KeyedLines
+from rewright.programs.checks.keys import holds_a_key, without_keys
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.model.meter import ending
-from rewright.runtime import settings
+from rewright.runtime.backends.base import Backend
 from rewright.runtime.failures import is_outage, reason_for
 from rewright.runtime.files import PRIVATE
-from rewright.programs.checks.keys import holds_a_key, without_keys
-from rewright.runtime.backends.choice import Model
 
 PAUSES_BEFORE_RETRIES = (0.5, 2, 8)
 LONGEST_PAUSE = 60
 
 
-# DSPy's optimizers and the pipeline take any `Exception` for one bad example, and go on.
+# DSPy's optimizers take any `Exception` for one bad example, and go on.
 class BudgetSpent(BaseException):
     pass
 
@@ -51,29 +51,28 @@ class Calls:
         self.count = 0
         self.seconds = 0.0
 
-    def recording(self, model: Model, address: str | None) -> Model:
+    def recording(self, model: Backend, address: str | None) -> dspy.LM:
         """The same model, behind this record. `address` tells two servers' models of one name apart."""
         lm = model.load()
-        engine = _Engine(lm, lambda request: self._reply(lm, request, address, is_embedded=model.embedded))
+        engine = _Engine(model.abilities, lambda request: self._reply(lm, request, address, seeds=not model.is_served))
         options = {name: value for name, value in lm.kwargs.items() if name not in CLIENT_KEYS}
-        recorded = dspy.BaseLM(lm.model, engine=engine, cache=False, num_retries=0, **options)
-        # The model's own client bounds each try.
-        return Model(model.name, lambda: recorded, timeout=model.timeout and settings.LONGEST_TIMEOUT_SECONDS)
+        return dspy.BaseLM(lm.model, engine=engine, cache=False, num_retries=0, **options)
 
-    def _reply(self, lm: dspy.LM, request: Request, address: str | None, *, is_embedded: bool) -> Response:
+    def _reply(self, lm: dspy.LM, request: Request, address: str | None, *, seeds: bool) -> Response:
         key = _digest([address, request_to_dict(request)])
         if request.config.temperature and request.config.temperature > 0:
             self._draws[key] += 1
             key = _digest([key, self._recipe.seed, self._draws[key]])
-            request = (
-                replace(request, config=replace(request.config, seed=int(key[:7], 16))) if is_embedded else request
-            )
+            request = replace(request, config=replace(request.config, seed=int(key[:7], 16))) if seeds else request
         if key not in self._seen:
             self._require_budget()
             if (kept := self._lines.find(key)) is None:
                 started = time.perf_counter()
-                response = response_to_dict(self._ask(lm, request))
-                self._lines.add(key, kept := {"seconds": time.perf_counter() - started, "response": response})
+                if (response := self._ask(lm, request)) is None:
+                    self.count += 1
+                    return Response(None, lm.model, Message.assistant(""), "content_filter", Usage())
+                kept = {"seconds": time.perf_counter() - started, "response": response_to_dict(response)}
+                self._lines.add(key, kept)
             self._seen.add(key)
             self._working.add(lm.model)
             self.count, self.seconds = self.count + 1, self.seconds + kept["seconds"]
@@ -85,8 +84,8 @@ class Calls:
         if (calls and self.count >= calls) or (minutes and self.seconds >= 60 * minutes):
             raise BudgetSpent
 
-    def _ask(self, lm: dspy.LM, request: Request) -> Response:
-        """A request that a working model refuses is the candidate's miss. A model that is down is not."""
+    def _ask(self, lm: dspy.LM, request: Request) -> Response | None:
+        """None if a working model refuses it, which is the candidate's miss. A model that is down is not."""
         pauses = iter(PAUSES_BEFORE_RETRIES)
         while True:
             try:
@@ -99,18 +98,15 @@ class Calls:
             except dspy.LMError as error:
                 is_refused = not is_outage(error) and lm.model in self._working
                 if is_refused or isinstance(error, dspy.ContextWindowExceededError):
-                    self.count += 1
-                    raise
+                    return None
                 if not is_retryable_lm_error(error) or (pause := next(pauses, None)) is None:
                     raise ModelFailed(reason_for(error)) from None
                 time.sleep(min(getattr(error, "retry_after", None) or pause, LONGEST_PAUSE))
 
 
 class _Engine:
-    def __init__(self, lm: dspy.LM, reply: Callable[[Request], Response]) -> None:
-        self._reply = reply
-        self.takes_a_grammar = getattr(lm.engine, "takes_a_grammar", False)
-        self.scripts = getattr(lm.engine, "scripts", None)
+    def __init__(self, abilities: Abilities, reply: Callable[[Request], Response]) -> None:
+        self.abilities, self._reply = abilities, reply
 
     def complete(self, request: Request) -> Response:
         return self._reply(request)

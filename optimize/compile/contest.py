@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from rewright.optimize.compile.trainee import Case
+from rewright.data.examples.reading import Example
 from rewright.optimize.metrics.base import Fields, Metric
 from rewright.optimize.records.spans import Span
 from rewright.runtime.artifacts import State
@@ -17,22 +17,25 @@ NONE, START, EXISTING = "uncompiled", "start", "existing"
 class Candidate:
     name: str
     state: State
-    results: dict[Case, Fields] = field(default_factory=dict)
-    spans: dict[Case, list[Span]] = field(default_factory=dict)
+    results: dict[int, Fields] = field(default_factory=dict)
+    spans: dict[int, list[Span]] = field(default_factory=dict)
     quality: float | None = None
     """None until it has answered every validation example."""
 
     @property
+    def in_order(self) -> list[Fields]:
+        return [result for _, result in sorted(self.results.items())]
+
+    @property
     def rank(self) -> tuple[float, int]:
-        """Between equals, the one that the checks had to mend less often is the better."""
-        mended = sum(result["meta"]["status"] in ("repaired", "fallback") for result in self.results.values())
-        return round(self.quality or 0, 9), -mended
+        """Between equals, the one that the checks had to repair less often is the better."""
+        repaired = sum(result["meta"]["status"] in ("repaired", "fallback") for result in self.results.values())
+        return round(self.quality or 0, 9), -repaired
 
 
 class Contest:
-    def __init__(self, validation: Sequence[Case], metric: Metric, on_scored: Callable[[Candidate], None]) -> None:
+    def __init__(self, validation: Sequence[Example], metric: Metric, on_scored: Callable[[Candidate], None]) -> None:
         self.validation, self._metric, self._on_scored = validation, metric, on_scored
-        self._counted = set(validation)
         self._candidates: dict[str, Candidate] = {}
         self._proposed = 0
 
@@ -49,14 +52,11 @@ class Contest:
             candidate.name = f"candidate {self._proposed}"
         return candidate
 
-    def counts(self, case: Case) -> bool:
-        return case in self._counted
-
-    def record(self, candidate: Candidate, case: Case, result: Fields, spans: list[Span]) -> None:
-        candidate.results.setdefault(case, result)
-        candidate.spans.setdefault(case, spans)
+    def record(self, candidate: Candidate, place: int, result: Fields, spans: list[Span]) -> None:
+        candidate.results.setdefault(place, result)
+        candidate.spans.setdefault(place, spans)
         if candidate.quality is None and len(candidate.results) == len(self.validation):
-            candidate.quality = fmean(self._metric.quality(one.example, its) for one, its in candidate.results.items())
+            candidate.quality = fmean(map(self._metric.quality, self.validation, candidate.in_order))
             self._on_scored(candidate)
 
     @property

@@ -17,7 +17,7 @@ from rewright.data.formats.text import DataError
 from rewright.optimize.compile.contest import EXISTING, NONE, START, Candidate
 from rewright.optimize.compile.models import chosen_models
 from rewright.optimize.compile.recipe import Recipe
-from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, results_in_order, tracked_run
+from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, tracked_run
 from rewright.optimize.compile.search import Search
 from rewright.optimize.evaluate.job import all_examples, sources_of_examples
 from rewright.optimize.evaluate.scores import scored
@@ -76,8 +76,8 @@ def compile_task(
     """Compile a task against labelled examples, and write the best candidate as an artifact.
 
     Args:
-        task: One of the eight, such as "expand".
-        data: A file, a folder, a `datasets` data set or a list of examples. By default, our own set.
+        task: Its name, such as "expand".
+        data: A file, a folder, a `datasets` data set or a list of examples. By default, its own set.
         out: The artifact's file, or a folder for it. By default, `TASK.json` in the working folder.
         model: The model that the artifact is for, as `Rewright` takes it. "auto" is the general embedded model.
         teacher: The model that writes bootstrapped demos and new instructions. By default, `model`.
@@ -122,14 +122,12 @@ def compile_task(
     is_tracked = trace or register or (track and has_mlflow())
     work = path.with_name(f"{path.name}.work")
     with _locked(work), tracked_run(work, parameters, sources, traces=trace) if is_tracked else nullcontext() as run:
-        search = Search(
-            row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress, trace=trace
-        )
+        search = Search(row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress)
         best = search.run()
-        report = scored(row, examples[1], results_in_order(search, best))
+        report = scored(row, examples[1], best.in_order)
         provenance = parameters | outcome(row, search, best, report)
         refusal = _refusal(best, search.rival(EXISTING), path) if EXISTING in rivals else None
-        program = row.program_type()()
+        program = row.program_type()
         set_state(program, best.state)
         name = save_artifact(program, task, work / path.name if refusal else path, provenance, sources=sources)
         compiled = Compiled(work / path.name if refusal else path, name, provenance, refusal)
@@ -138,8 +136,8 @@ def compile_task(
         save_artifact(program, task, logged := work / RUN_FOLDER / f"{task}.json", provenance, sources=sources)
         log_outcome(run, search, report, logged)
         run.tag({"chosen": best.name, "artifact": name, "refused": bool(refusal)})
-        for case in search.contest.validation if trace else ():
-            run.log_trace(task, case.example.request.model_dump(mode="json"), best.results[case], best.spans[case])
+        for place, example in enumerate(examples[1] if trace else ()):
+            run.log_trace(task, example.request.model_dump(mode="json"), best.results[place], best.spans[place])
         uri = run.register(register, RUN_FOLDER) if register and not refusal else None
         return replace(compiled, run_id=run.id, uri=uri)
 
@@ -159,7 +157,7 @@ def _train_and_validation(examples: list[Example], recipe: Recipe) -> tuple[list
 
 
 def _loaded(task: Task, artifact: str | Path | None) -> tuple[str | None, State]:
-    program = task.program_type()()
+    program = task.program_type()
     return load_artifact(program, task.name, artifact), state_of(program)
 
 

@@ -6,14 +6,15 @@ from typing import TypeAlias
 import dspy
 
 from rewright.runtime import settings
+from rewright.runtime.backends.base import Backend
+from rewright.runtime.backends.choice import choose_backend, model_name
 from rewright.runtime.errors import SetupError
-from rewright.runtime.backends.choice import Model, choose_model, model_name
 
 TIMEOUT_SECONDS = 120
 """For each call to a served model, unless one is set. A new instruction takes longer to write than a rewrite."""
 
 Named: TypeAlias = str | Path | dspy.LM | None
-Served = tuple[Model, str | None]
+Served = tuple[Backend, str | None]
 """A model, and its server's address."""
 
 
@@ -26,13 +27,13 @@ def chosen_models(
         return student, student
     own_key = settings.from_environment("TEACHER_API_KEY")
     same_provider = model_name(teacher).partition("/")[0] == student[0].name.partition("/")[0]
-    if teacher_api_base or own_key or not (student[0].embedded or same_provider):
+    if teacher_api_base or own_key or (student[0].is_served and not same_provider):
         server = settings.checked_server(teacher_api_base, own_key)
     return student, _served(teacher, server, timeout)
 
 
 def _served(name: Named, server: settings.ServerSettings, timeout: float | None) -> Served:
-    model = choose_model(name, server, settings.timeout_seconds(timeout, TIMEOUT_SECONDS))
-    if model.student:
+    model = choose_backend(name, server, settings.timeout_seconds(timeout, TIMEOUT_SECONDS))
+    if not model.abilities.reads_demos:
         raise SetupError(f"the model {model.name} reads no instructions or demos; train it with `rewright distill`")
-    return model, None if model.embedded else server.api_base
+    return model, server.api_base if model.is_served else None

@@ -1,17 +1,16 @@
-"""DSPy's optimizers, each set up for a `Trainee`. Every one returns its best program."""
+"""DSPy's optimizers, each set up for a task's module. Every one returns its best program."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import dspy
 from dspy.teleprompt.gepa import InstructionProposer
 
 from rewright.optimize.compile.recipe import Recipe
-from rewright.optimize.compile.trainee import Judge, Trainee
 from rewright.programs.model.adapter import LabelledLines
 
-TEACHING = "rewright_teaching"
-"""A DSPy setting, true while the teacher answers."""
 EXAMPLES_PER_REFLECTION = 3
 _BRIEF = (
     "Reply with the whole new instruction, in at most 150 words. Give general rules, and no single example's answer."
@@ -22,38 +21,38 @@ _BRIEF = (
 class Course:
     """What an optimizer is given."""
 
-    trainee: Trainee
+    program: dspy.Module
     train: list[dspy.Example]
     validation: list[dspy.Example]
-    judge: Judge
+    metric: Callable[..., Any]
     recipe: Recipe
     lm: dspy.LM
     teacher_lm: dspy.LM
 
     @property
-    def teacher(self) -> Trainee:
-        teacher: Trainee = self.trainee.deepcopy()
+    def teacher(self) -> dspy.Module:
+        teacher = self.program.deepcopy()
         teacher._compiled = True  # Else DSPy gives it new demos for each round, which a CPU is slow to read.
         return teacher
 
     @property
     def bootstrapping(self) -> dict[str, object]:
         return {
-            "metric": self.judge.score,
-            "teacher_settings": {TEACHING: True},
+            "metric": self.metric,
+            "teacher_settings": {"lm": self.teacher_lm},
             "max_bootstrapped_demos": self.recipe.demos,
             "max_errors": 1,
         }
 
 
 def labeled(course: Course) -> dspy.Module:
-    with_demos = [example for example in course.train if example.case.demo]
-    return dspy.LabeledFewShot(k=course.recipe.demos).compile(course.trainee, trainset=with_demos, sample=False)
+    with_demos = list(islice(filter(course.program.demo_from, course.train), course.recipe.demos))
+    return dspy.LabeledFewShot(k=course.recipe.demos).compile(course.program, trainset=with_demos, sample=False)
 
 
 def bootstrap(course: Course) -> dspy.Module:
     optimizer = dspy.BootstrapFewShot(**course.bootstrapping, max_labeled_demos=0)
-    return optimizer.compile(course.trainee, teacher=course.teacher, trainset=course.train)
+    return optimizer.compile(course.program, teacher=course.teacher, trainset=course.train)
 
 
 def random_search(course: Course) -> dspy.Module:
@@ -63,7 +62,7 @@ def random_search(course: Course) -> dspy.Module:
         **course.bootstrapping, max_labeled_demos=recipe.demos, num_candidate_programs=recipe.trials, num_threads=1
     )
     return optimizer.compile(
-        course.trainee,
+        course.program,
         teacher=course.teacher,
         trainset=course.train,
         valset=course.validation,
@@ -84,9 +83,9 @@ def mipro(course: Course) -> dspy.Module:
         seed=recipe.seed,
         init_temperature=course.teacher_lm.kwargs.get("temperature") or 0.7,
     )
-    # The two proposers that are left out would describe the `Trainee` and its cases, and not the task.
+    # The two proposers that are left out need prompts that are too long for a small teacher.
     return optimizer.compile(
-        course.trainee,
+        course.program,
         teacher=course.teacher,
         trainset=course.train,
         valset=course.validation,
@@ -99,7 +98,7 @@ def mipro(course: Course) -> dspy.Module:
 
 def gepa(course: Course) -> dspy.Module:
     optimizer = dspy.GEPA(
-        course.judge.feedback,
+        course.metric,
         max_metric_calls=len(course.validation) + _gepa_runs(course.recipe, len(course.validation)),
         reflection_lm=course.teacher_lm,
         reflection_minibatch_size=EXAMPLES_PER_REFLECTION,
@@ -107,7 +106,7 @@ def gepa(course: Course) -> dspy.Module:
         num_threads=1,
         seed=course.recipe.seed,
     )
-    return optimizer.compile(course.trainee, trainset=course.train, valset=course.validation)
+    return optimizer.compile(course.program, trainset=course.train, valset=course.validation)
 
 
 def _gepa_runs(recipe: Recipe, validation: int) -> int:

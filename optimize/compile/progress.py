@@ -14,7 +14,7 @@ from rewright.optimize.compile.calls import Calls
 from rewright.optimize.compile.recipe import Recipe
 
 SECONDS_BETWEEN_LINES_IN_A_LOG = 30
-_CHATTY_LOGGERS = ("dspy", "optuna", "rewright.runtime.backends.gguf.prefix_cache")
+_CHATTY_LOGGERS = ("dspy", "optuna", "rewright.programs.demos", "rewright.runtime.backends.gguf.prefix_cache")
 
 
 class Progress:

@@ -31,15 +31,8 @@ def tracked_run(work: Path, parameters: dict[str, Any], sources: Sources, *, tra
     begun.unlink()
 
 
-def results_in_order(search: Search, candidate: Candidate) -> list[dict[str, Any]]:
-    return [candidate.results[case] for case in search.contest.validation]
-
-
 def outcome(task: Task, search: Search, best: Candidate, report: dict[str, Any]) -> dict[str, Any]:
-    examples = [case.example for case in search.contest.validation]
-    against_start = comparison(
-        task, examples, results_in_order(search, best), results_in_order(search, search.rival(START))
-    )
+    against_start = comparison(task, search.contest.validation, best.in_order, search.rival(START).in_order)
     rivals = {name: round(search.rival(name).quality or 0, 3) for name in (NONE, START)}
     return {
         "chosen": best.name,

@@ -11,20 +11,33 @@ from rewright.data.examples.reading import Example
 from rewright.data.formats.text import DataError
 from rewright.optimize.compile.calls import BudgetSpent, Calls, ModelFailed
 from rewright.optimize.compile.contest import EXISTING, START, Candidate, Contest
-from rewright.optimize.compile.demos import labelled_demo
 from rewright.optimize.compile.models import Served
-from rewright.optimize.compile.optimizers import OPTIMIZE, TEACHING, Course, expected_runs
+from rewright.optimize.compile.optimizers import OPTIMIZE, Course, expected_runs
 from rewright.optimize.compile.progress import Progress, optimizers_silenced
 from rewright.optimize.compile.recipe import Recipe
-from rewright.optimize.compile.trainee import Case, Judge, Trainee, run_with
-from rewright.optimize.metrics.base import Fields, metric_of
-from rewright.optimize.records.spans import model_calls
+from rewright.optimize.evaluate.outputs import result_from, result_of_module
+from rewright.optimize.metrics.base import as_dspy_example, metric_of
+from rewright.optimize.metrics.for_dspy import DspyMetric
+from rewright.optimize.records.spans import Recorder
+from rewright.programs.base import TaskProgram
+from rewright.programs.demos import keep_demos
 from rewright.programs.model.adapter import LabelledLines
-from rewright.runtime.artifacts import UNCOMPILED, State
+from rewright.runtime.artifacts import State, set_state, state_of
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
-from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
+
+_PLACE = "place_in_validation"
+
+
+class _LastRun(Recorder):
+    """The task's module that ran last, and its model calls."""
+
+    module: TaskProgram
+
+    def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
+        if isinstance(instance, TaskProgram):
+            self.module, self.spans = instance, []
 
 
 class Search:
@@ -40,21 +53,21 @@ class Search:
         record: Path,
         *,
         progress: bool,
-        trace: bool,
     ) -> None:
-        self._task, self._recipe, self._rivals, self._trace = task, recipe, rivals, trace
+        self._task, self._recipe, self._rivals, self._metric = task, recipe, rivals, DspyMetric(task)
         self._train, validation = examples
-        self.contest = Contest([Case(example) for example in validation], metric_of(task), self._announce)
+        self.contest = Contest(validation, metric_of(task), self._announce)
+        self._validation = [as_dspy_example(example) for example in validation]
+        for place, example in enumerate(self._validation):
+            example[_PLACE] = place
         entries = {id(self.contest.entry(state, name)) for name, state in rivals.items()}
         for model, _ in models:
             model.load()  # A download shows its own progress, so it comes before our bar.
         expected = len(entries) * len(validation) + expected_runs(recipe, len(validation))
         self._progress = Progress(recipe, expected, shown=progress)
         self.calls = Calls(record, recipe, self._progress.advance)
-        self._student, self._teacher = (
-            Pipeline(task, self.calls.recording(*served), artifact=UNCOMPILED, disabled=False) for served in models
-        )
-        self.ran_to_the_end = False
+        self._student, self._teacher = (self.calls.recording(*served) for served in models)
+        self._last, self.ran_to_the_end = _LastRun(), False
 
     def rival(self, name: str) -> Candidate:
         return self.contest.entry(self._rivals[name])
@@ -62,14 +75,14 @@ class Search:
     def run(self) -> Candidate:
         """The best candidate. A new one must beat both the start and the uncompiled program."""
         # The adapter is for the teacher's proposals: a small model loses its way in DSPy's own markers.
-        own = {"lm": self._student.model.load(), "adapter": LabelledLines(), "disable_history": True, "trace": None}
+        own = {"lm": self._student, "adapter": LabelledLines(), "disable_history": True, "trace": None}
         try:
-            with optimizers_silenced(), dspy.context(**own):
+            with optimizers_silenced(), dspy.context(**own, callbacks=[*dspy.settings.callbacks, self._last]):
                 course = self._course()
                 # The start comes last, since an embedded model then holds the demos that candidates begin with.
                 for name in sorted(self._rivals, key=START.__eq__):
                     self._score(self.rival(name))
-                self._score(self.contest.propose(OPTIMIZE[self._recipe.optimizer](course).state()))
+                self._score(self.contest.propose(state_of(OPTIMIZE[self._recipe.optimizer](course))))
             self.ran_to_the_end = True
         except BudgetSpent:
             if any(self.rival(name).quality is None for name in self._rivals):
@@ -86,41 +99,41 @@ class Search:
         found = [one for one in self.contest.scored if one.name != EXISTING]
         return max([self.rival(START), *found], key=lambda candidate: candidate.rank)
 
+    def _module(self, state: State) -> dspy.Module:
+        program = self._task.program_type()
+        set_state(program, state)
+        return program
+
     def _course(self) -> Course:
-        name, program = self._task.name, self._task.program_type()()
-        train = [Case(example, labelled_demo(name, program, example)) for example in self._train]
+        """The start's demos stay first, so an embedded model reads only the added ones for each candidate."""
+        keep_demos(program := self._module(self._rivals[START]))
+        train = list(map(as_dspy_example, self._train))
         random.Random(self._recipe.seed).shuffle(train)
-        if self._recipe.optimizer == "labeled" and not any(case.demo for case in train):
+        if self._recipe.optimizer == "labeled" and not any(map(program.demo_from, train)):
             raise DataError(
                 f"no train example makes a labelled demo: each needs a {self._task.output_field!r} that the checks "
                 "accept, and a request that needs the model. Try --optimizer bootstrap"
             )
-        return Course(
-            trainee=Trainee(self._rivals[START], program, self._run),
-            train=[case.for_dspy() for case in train],
-            validation=[case.for_dspy() for case in self.contest.validation],
-            judge=Judge(metric_of(self._task)),
-            recipe=self._recipe,
-            lm=self._student.model.load(),
-            teacher_lm=self._teacher.model.load(),
-        )
+        return Course(program, train, self._validation, self._judge, self._recipe, self._student, self._teacher)
 
-    def _run(self, state: State, case: Case) -> tuple[Fields, list[Any]]:
-        if dspy.settings.get(TEACHING):
-            return run_with(self._teacher, state, case.example)
-        if not self.contest.counts(case):
-            return run_with(self._student, state, case.example)
-        return self._validate(self.contest.propose(state), case)
-
-    def _validate(self, candidate: Candidate, case: Case) -> tuple[Fields, list[Any]]:
-        with model_calls(wanted=self._trace) as spans:
-            result, calls = run_with(self._student, candidate.state, case.example)
-        self.contest.record(candidate, case, result, spans)
-        return result, calls
+    def _judge(
+        self,
+        gold: dspy.Example,
+        pred: dspy.Prediction,
+        trace: Any = None,
+        pred_name: Any = None,
+        pred_trace: Any = None,
+    ) -> Any:
+        """The task's metric. An optimizer calls it straight after a candidate, so it also enters the result."""
+        if pred_name is None and (place := gold.get(_PLACE)) is not None:
+            result = result_from(self._task, self._student.model, self.contest.validation[place], "", pred.toDict())
+            self.contest.record(self.contest.propose(state_of(self._last.module)), place, result, self._last.spans)
+        return self._metric(gold, pred, trace, pred_name, pred_trace)
 
     def _score(self, candidate: Candidate) -> None:
-        for case in self.contest.validation if candidate.quality is None else ():
-            self._validate(candidate, case)
+        program = self._module(candidate.state)
+        for place, example in enumerate(self.contest.validation if candidate.quality is None else ()):
+            self.contest.record(candidate, place, result_of_module(self._task, program, example), self._last.spans)
 
     def _announce(self, candidate: Candidate) -> None:
         self._progress.say(f"{candidate.name}: quality {candidate.quality:.3f} on the validation examples")

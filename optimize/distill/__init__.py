@@ -1,1 +1,1 @@
-"""Compiling to weights: lessons are gathered, a student is trained on them, and it is exported for `--model`."""
+"""Compiling to weights: examples are gathered, a fast model is trained on them, and it is exported for `--model`."""

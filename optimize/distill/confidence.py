@@ -14,16 +14,16 @@ import numpy as np
 from tqdm import tqdm
 
 from rewright.data.examples.reading import Example, read_examples
+from rewright.optimize.distill.replies import raw_reply
 from rewright.optimize.evaluate.job import example_shape
 from rewright.optimize.metrics.expand import is_right, restored_words
-from rewright.programs.base import adapter
+from rewright.programs.base import Job
 from rewright.programs.checks.rewrites import cannot_stand_alone
 from rewright.programs.expand import Expand, checked
 from rewright.programs.expand.confidence import CERTAINTIES, Signs, signs_of_a_rewrite, signs_of_own_words
-from rewright.runtime.backends.choice import student_model
-from rewright.runtime.backends.onnx.folder import Student
+from rewright.runtime.backends.onnx.backend import OnnxBackend
+from rewright.runtime.backends.onnx.folder import FastModel
 from rewright.runtime.tasks import TASKS
-from rewright.signatures.expand import ExpandRequest
 
 PENALTY = 1.0
 NEWTON_STEPS = 25
@@ -31,12 +31,11 @@ NEWTON_STEPS = 25
 Observation = tuple[str, Signs, bool]
 
 
-def observations(program: Expand, example: Example) -> Iterator[Observation]:
+def observations(program: Expand, lm: dspy.LM, example: Example) -> Iterator[Observation]:
     """A rewrite is harmful if the label has none of the words that it restores."""
-    reading = program.read(ExpandRequest(**dict(example.request)))
-    if program.without_model(reading) is not None:
+    if (reply := raw_reply(program, lm, example)) is None:
         return
-    reply = program.predict(**program.model_inputs(reading))
+    reading = Job(program, dict(example.request)).reading
     logprobs, typed = [token.logprob for token in reply.logprobs], reading.request.question
     rewrite, _, fault = checked(reading, reply.rewritten)
     needs_nothing = is_right(typed, typed, example.expected)
@@ -77,8 +76,8 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+")
     options, program = parser.parse_args(), Expand()
     examples = [one for path in options.files for one in read_examples(path, example_shape(TASKS["expand"]))]
-    with dspy.context(lm=student_model(Student.shipped()).load()), dspy.context(adapter=adapter()):
-        seen = [found for one in tqdm(examples) if one.split != "test" for found in observations(program, one)]
+    lm = OnnxBackend(FastModel.shipped()).load()
+    seen = [found for one in tqdm(examples) if one.split != "test" for found in observations(program, lm, one)]
     options.out.write_text(json.dumps(fitted(seen), indent=2) + "\n")
 
 

@@ -1,4 +1,4 @@
-"""Lessons: a prompt and its reply, worded exactly as at run time. Each has passed its task's checks."""
+"""Training examples as a prompt and its reply, worded exactly as at run time. Each has passed its task's checks."""
 
 import hashlib
 import json
@@ -15,14 +15,14 @@ from pydantic import ValidationError
 from tqdm import tqdm
 
 from rewright.data.examples.reading import Example, read_examples
-from rewright.data.sets import set_folder, split_files
 from rewright.data.formats.text import DataError
+from rewright.data.sets import set_folder, split_files
 from rewright.optimize.distill.replies import Teacher, labelled_reply, reviewed
 from rewright.optimize.distill.variants import Case, variants
 from rewright.optimize.evaluate.job import example_shape
+from rewright.programs.base import Job, Program
 from rewright.runtime.backends.onnx.adapter import prompt_text, reply_text
-from rewright.programs.base import Program
-from rewright.runtime.backends.onnx.engine import StudentEngine
+from rewright.runtime.backends.onnx.backend import ABILITIES
 from rewright.runtime.tasks import Task
 
 logger = logging.getLogger(__name__)
@@ -31,20 +31,20 @@ HELD_OUT_PER_HUNDRED = 4
 LONGEST_PROMPT = 3_600
 LONGEST_REPLY = 600
 
-Lesson = dict[str, Any]
+Worded = dict[str, Any]
 
 
 def shipped_files(task: Task) -> list[Path]:
-    further = (sorted((set_folder(task.name) / folder).glob("*.jsonl")) for folder in ("lessons", "chats"))
-    return [*split_files(task.name, "train"), *chain.from_iterable(further)]
+    further = (sorted((set_folder(task.name) / folder).glob("*.jsonl")) for folder in ("training", "chats"))
+    return [*split_files(set_folder(task.name), "train"), *chain.from_iterable(further)]
 
 
 def training_examples(task: Task, path: Path) -> list[Example]:
     examples = read_examples(path, example_shape(task), need_labels=False)
     usable = [example for example in examples if example.split not in ("test", "validation")]
     if not usable:
-        raise DataError(f"{path} holds only test or validation examples, and a student is never trained on those")
-    outputs = task.program_type().signature.output_fields
+        raise DataError(f"{path} holds only test or validation examples, and a fast model is never trained on those")
+    outputs = task.program_type.signature.output_fields
     for example in usable:
         for name, value in (example.reply or {}).items():
             if name not in outputs or isinstance(value, list) != (outputs[name].annotation == list[str]):
@@ -52,27 +52,27 @@ def training_examples(task: Task, path: Path) -> list[Example]:
     return usable
 
 
-def lessons_for(
+def worded_examples(
     task: Task, sources: Mapping[str, Sequence[Example]], teacher: Teacher | None, seed: int
-) -> Iterator[Lesson]:
-    """`sources` names each group of examples, for the scores on the held-out lessons."""
-    program, chance = task.program_type()(), Random(seed)
+) -> Iterator[Worded]:
+    """`sources` names each group of examples, for the scores on the held-out ones."""
+    program, chance = task.program_type(), Random(seed)
     cases = [(name, case) for name, examples in sources.items() for case in _cases(name, examples, teacher)]
     studied = [case for _, case in cases if not _is_held_out(case)]
     seen = set()
-    for source, case in tqdm(cases, f"Checking lessons for {task.name}", unit="example", disable=None):
+    for source, case in tqdm(cases, f"Checking examples for {task.name}", unit="example", disable=None):
         held_out = _is_held_out(case)
-        if (first := _lesson(program, case)) is None:
+        if (first := _worded(program, case)) is None:
             continue
         further = () if held_out else variants(task.name, case, chance.choice(studied), chance)
-        for lesson in (first, *(_lesson(program, one) for one in further)):
-            if lesson and lesson["prompt"] not in seen:
-                seen.add(lesson["prompt"])
+        for worded in (first, *(_worded(program, one) for one in further)):
+            if worded and worded["prompt"] not in seen:
+                seen.add(worded["prompt"])
                 yield {
                     "source": f"{task.name}/{source}",
                     "held_out": held_out,
-                    "variant": lesson is not first,
-                    **lesson,
+                    "variant": worded is not first,
+                    **worded,
                 }
 
 
@@ -94,17 +94,17 @@ def _is_held_out(case: Case) -> bool:
     return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) % 100 < HELD_OUT_PER_HUNDRED
 
 
-def _lesson(program: Program, case: Case) -> Lesson | None:
+def _worded(program: Program, case: Case) -> Worded | None:
     try:
-        request = program.request_type(**case.request)
+        job = Job(program, case.request)
     except ValidationError:
         return None
     # Programs word a request by what the current model can read.
-    with dspy.context(lm=SimpleNamespace(engine=StudentEngine)):
-        if program.without_model(request := program.read(request)) is not None:
+    with dspy.context(lm=SimpleNamespace(engine=SimpleNamespace(abilities=ABILITIES))):
+        if job.reason_to_skip or program.without_model(job.reading) is not None:
             return None
-        inputs, reply = program.training_inputs(request, case.reply), dict(case.reply)
-        outcome = reviewed(program, request, reply)
+        inputs, reply = program.training_inputs(job.reading, case.reply), dict(case.reply)
+        outcome = reviewed(program, job.reading, reply)
     if outcome.status == "fallback":
         return None
     if "rewritten" in reply and not outcome.get("needs_clarification"):

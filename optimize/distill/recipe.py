@@ -1,4 +1,4 @@
-"""How a student is trained."""
+"""How a fast model is trained."""
 
 from dataclasses import dataclass
 
@@ -13,5 +13,5 @@ class Recipe:
     learning_rate: float = 1e-3
     batch_tokens: int = 8_192
     seed: int = 0
-    lessons: int | None = None
+    most_examples: int | None = None
     """Study only this many: the given ones before their variants, and the shorter ones favoured."""

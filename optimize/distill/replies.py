@@ -1,18 +1,18 @@
-"""The reply that a student should give to an example: written in it, implied by its labels, or a teacher's."""
+"""The reply that a fast model should give to an example: written in it, implied by its labels, or a teacher's."""
 
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import dspy
 
 from rewright.data.examples.reading import Example
-from rewright.signatures.labels import AnalyzeLabels
-from rewright.optimize.records.journal import Journal
 from rewright.optimize.metrics.base import metric_of
+from rewright.optimize.records.journal import Journal
 from rewright.programs.analyze.classes import Classes
-from rewright.programs.base import Program, adapter
+from rewright.programs.analyze.labelled import analysis_reply
+from rewright.programs.base import Job, Program
 from rewright.runtime.pipeline import Pipeline
+from rewright.signatures.labels import AnalyzeLabels
 
 Reply = dict[str, Any]
 
@@ -27,21 +27,20 @@ def labelled_reply(example: Example) -> Reply | None:
     return None
 
 
-def analysis_reply(rewritten: str, classes: Classes, *, follows: bool) -> Reply:
-    category = "numbers" if classes.query_category == "AGGREGATE" else "records"
-    return {
-        "verdict": "follow-up" if follows else "clear",
-        "rewritten": rewritten,
-        "kind": f"{category}, {classes.intent}, {classes.complexity}",
-    }
-
-
-def reviewed(program: Program, request: Any, reply: Reply) -> dspy.Prediction:
+def reviewed(program: Program, reading: Any, reply: Reply) -> dspy.Prediction:
     """What the task would make of this reply."""
     blank = {
         name: [] if field.annotation == list[str] else "" for name, field in program.signature.output_fields.items()
     }
-    return program.review(request, dspy.Prediction(**blank | reply))
+    return program.review(reading, dspy.Prediction(**blank | reply))
+
+
+def raw_reply(program: Program, lm: dspy.LM, example: Example) -> dspy.Prediction | None:
+    """What the model writes, before the checks. None if it is not asked, or its reply cannot be read."""
+    trace: list[Any] = []
+    with dspy.context(lm=lm, trace=trace, disable_history=True):
+        program(**dict(example.request))
+    return trace[0][2] if trace else None
 
 
 class Teacher:
@@ -52,23 +51,23 @@ class Teacher:
         self._journal = Journal(journal, f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact}")
 
     def checked_reply(self, example: Example) -> Reply | None:
-        """Only a reply that needed no mending, and that agrees with whatever labels there are."""
+        """Only a reply that needed no repair, and that agrees with whatever labels there are."""
         reply = self._journal.find(example) or self._ask(example)
         if reply is None:
             return None
-        outcome = reviewed(self._pipeline.program, example.request, reply)
-        scores = resolve_name(self._pipeline.task.scorer)([example], [outcome.toDict()]) if example.labels else {}
-        faults = metric_of(self._pipeline.task).faults
-        agrees = all(score in (None, name not in faults) for name, score in scores.items())
+        program, metric = self._pipeline.program, metric_of(self._pipeline.task)
+        outcome = reviewed(program, Job(program, dict(example.request)).reading, reply)
+        scores = metric.scores([example], [outcome.toDict()]) if example.labels else {}
+        agrees = all(score in (None, name not in metric.faults) for name, score in scores.items())
         return reply if agrees and outcome.status in ("ok", "unchanged") else None
 
     def _ask(self, example: Example) -> Reply | None:
-        program, model = self._pipeline.program, self._pipeline.model
-        lm = model.load().copy(**program.engine_options(example.request) if model.embedded else {})
+        program = self._pipeline.program
         try:
-            with dspy.context(lm=lm, disable_history=True), dspy.context(adapter=adapter()):
-                said = program.predict(**program.model_inputs(example.request))
-        except (dspy.LMError, dspy.utils.exceptions.AdapterParseError):
+            said = raw_reply(program, self._pipeline.model.load(), example)
+        except dspy.LMError:
+            return None
+        if said is None:
             return None
         reply = {name: said[name] for name in program.signature.output_fields}
         self._journal.add(example, reply)

@@ -1,4 +1,4 @@
-"""Train a low-rank adapter on lessons. It needs torch, transformers and peft, and neither DSPy nor a GPU."""
+"""Train a low-rank adapter on examples. It needs torch, transformers and peft, and neither DSPy nor a GPU."""
 
 import json
 import random
@@ -38,16 +38,16 @@ class _Pair(NamedTuple):
 
 
 def train(
-    lessons: Path, base: Path, recipe: Recipe, checkpoint: Path, adapter: Path, report: Report, start: Path | None
+    examples: Path, base: Path, recipe: Recipe, checkpoint: Path, adapter: Path, report: Report, start: Path | None
 ) -> dict[str, Any]:
     """Write `adapter`, and return the held-out scores and what trained it.
 
     Training goes on from `checkpoint` if that exists, and else begins at the adapter `start`, if one is given.
     """
-    studied, held_out = _read(lessons, Tokens(base / "tokenizer.json"))
+    studied, held_out = _read(examples, Tokens(base / "tokenizer.json"))
     order = random.Random(recipe.seed)
     studied = sorted(studied, key=lambda pair: (not pair.is_first_choice, order.random() * len(pair.prompt)))[
-        : recipe.lessons
+        : recipe.most_examples
     ]
     steps = [batch for _ in range(recipe.epochs) for batch in _batches(studied, recipe.batch_tokens, order)]
     torch.manual_seed(recipe.seed)
@@ -90,19 +90,19 @@ def _learn(model: Any, batch: list[_Pair]) -> Any:
     return total
 
 
-def _read(lessons: Path, tokens: Tokens) -> tuple[list[_Pair], list[_Pair]]:
+def _read(examples: Path, tokens: Tokens) -> tuple[list[_Pair], list[_Pair]]:
     pairs: tuple[list[_Pair], list[_Pair]] = ([], [])
-    for line in lessons.read_bytes().splitlines():
-        lesson, stand_ins = json.loads(line), dict[str, str]()
+    for line in examples.read_bytes().splitlines():
+        example, stand_ins = json.loads(line), dict[str, str]()
         prompt, reply = (
-            [tokens.ids[one] for one in tokens.pieces(lesson[side], stand_ins)] for side in _Pair._fields[:2]
+            [tokens.ids[one] for one in tokens.pieces(example[side], stand_ins)] for side in _Pair._fields[:2]
         )
-        pairs[lesson["held_out"]].append(_Pair(prompt, reply, lesson["source"], not lesson.get("variant")))
+        pairs[example["held_out"]].append(_Pair(prompt, reply, example["source"], not example.get("variant")))
     return pairs
 
 
 def _batches(pairs: Sequence[_Pair], most_tokens: int, order: random.Random) -> list[list[_Pair]]:
-    """Lessons of about one length go together, so that little is padding."""
+    """Examples of about one length go together, so that little is padding."""
     batches: list[list[_Pair]] = []
     longest = 0
     for pair in sorted(pairs, key=lambda pair: len(pair.prompt) * order.uniform(0.93, 1.07)):
@@ -116,7 +116,7 @@ def _batches(pairs: Sequence[_Pair], most_tokens: int, order: random.Random) -> 
 
 
 def _with_adapter(base: Path, recipe: Recipe) -> Any:
-    # Dropout is slow on a CPU, and guards against nothing when each lesson is seen once.
+    # Dropout is slow on a CPU, and guards against nothing when each example is seen once.
     config = T5Config.from_pretrained(base, dropout_rate=DROPOUT if recipe.epochs > 1 else 0.0)
     config.dense_act_fn = "gelu_pytorch_tanh"  # The same function as the default, in one pass.
     model: Any = T5ForConditionalGeneration.from_pretrained(base, config=config, dtype=torch.float32)
@@ -145,7 +145,7 @@ def _run(model: Any, batch: list[_Pair]) -> tuple[Any, torch.Tensor]:
 
 
 def _scores(model: Any, pairs: Sequence[_Pair], recipe: Recipe) -> dict[str, float]:
-    """The share of held-out replies that the student would write to the token, in all and for each source."""
+    """The share of held-out replies that the fast model would write to the token, in all and for each source."""
     right = defaultdict(list)
     with torch.no_grad():
         for batch in _batches(pairs, recipe.batch_tokens, random.Random(0)):

@@ -1,4 +1,4 @@
-"""Further lessons, made from given ones by changes whose effect on the right reply is known."""
+"""Further examples, made from given ones by changes whose effect on the right reply is known."""
 
 from collections.abc import Callable, Iterator
 from random import Random
@@ -44,7 +44,7 @@ def _texts_changed(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _unknown_name(case: Case, other: Case, chance: Random) -> Case | None:
-    """A name that the student has never met, perhaps with letters that it has no token for, is to be copied."""
+    """A name that the fast model has never met, perhaps with letters that it has no token for, is to be copied."""
     written = case.reply.get("rewritten") or case.reply.get("keywords") or " ".join(case.reply.get("options", []))
     names = [name for name in _NAME.findall(written) if name in str(case.request)]
     if not names or (name := chance.choice(names)) in case.reply.get("context", ""):
@@ -108,7 +108,7 @@ def _asked_in_haste(case: Case, other: Case, chance: Random) -> Case:
 
 
 def _in_another_script(case: Case, other: Case, chance: Random) -> Case | None:
-    """The student is shown no question, and still gives the persona's country."""
+    """The fast model is shown no question, and still gives the persona's country."""
     country = case.reply.get("context", "none").partition(",")[0]
     if country == "none":
         return None

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
@@ -41,10 +40,6 @@ class Baseline(BaseModel):
     data_fingerprint: str
     scores: dict[str, FiniteFloat]
     limits: dict[str, FiniteFloat] = Field(min_length=1, description="The worst value of each score that passes.")
-
-
-def shipped_baseline(task: str) -> Path:
-    return Path(str(files("rewright.artifacts") / "baselines" / f"{task}.json"))
 
 
 def read_baseline(path: Path, task: str | None = None) -> Baseline:
@@ -109,7 +104,7 @@ def failures(task: Task, baseline: Baseline, examples: Sequence[Example], result
         elif score is not None and (score - limit if is_a_fault else limit - score) > 2 * ROUNDING:
             found.append(f"{name} is {score:.3f}, and may not be {'above' if is_a_fault else 'below'} {limit:.3f}")
     broken = {name: [row[name].won < row[name].possible for row in rows] for name in metric.hard_rules}
-    if not task.program_type().may_retry:
+    if not task.program_type.may_retry:
         broken["one_model_call"] = [result["meta"]["model_calls"] > 1 for result in results]
     for name, breaks in broken.items():
         if ids := [example.id for example, does in zip(examples, breaks, strict=True) if does]:

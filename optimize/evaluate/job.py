@@ -5,40 +5,47 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from statistics import median
-from typing import Any
 
 from tqdm import tqdm
 
 from rewright.data.examples.reading import Example, ExampleShape
-from rewright.data.sets import SPLITS, split_files
 from rewright.data.examples.sources import Source, load_examples
 from rewright.data.examples.splits import split_examples
 from rewright.data.formats.text import DataError
+from rewright.data.sets import SPLITS, split_files
+from rewright.optimize.evaluate.outputs import result_from
 from rewright.optimize.evaluate.retrieval import Retrieval
 from rewright.optimize.evaluate.scores import scored
+from rewright.optimize.metrics.base import Fields, Metric
 from rewright.optimize.records.journal import Journal
-from rewright.optimize.metrics.base import Fields
 from rewright.optimize.records.spans import model_calls
 from rewright.optimize.records.tracking import Run
+from rewright.programs.base import Job
 from rewright.runtime.files import PRIVATE, Sources
 from rewright.runtime.pipeline import Pipeline
 from rewright.runtime.tasks import Task
 
 
 def example_shape(task: Task) -> ExampleShape:
-    labels_type = resolve_name(task.labels) if task.labels else None
-    return ExampleShape(task.program_type().request_type, task.text_field, task.output_field, labels_type)
+    program, has_own_labels = task.program_type, not isinstance(task.resolved(task.metric), Metric)
+    return ExampleShape(program.request_type, task.text_field, task.output_field, program.labels_type, has_own_labels)
 
 
 def all_examples(
     task: Task, data: Source | None, own_split: str | None = None, faults: list[str] | None = None
 ) -> list[Example]:
-    """From `data`, or else from our own set: its `own_split`, or all of it."""
-    splits = [own_split.lower()] if own_split else SPLITS
-    sources = [data] if data is not None else [path for split in splits for path in split_files(task.name, split)]
-    return [example for source in sources for example in load_examples(source, example_shape(task), faults)]
+    """From `data`, or else from the task's own set: its `own_split`, or all of it."""
+    if data is not None:
+        return load_examples(data, example_shape(task), faults)
+    if task.examples is None:
+        raise DataError(f"{task.name} has no examples of its own; give some with --data")
+    return [
+        replace(example, split=example.split or split)
+        for split in ([own_split.lower()] if own_split else SPLITS)
+        for path in split_files(task.examples, split)
+        for example in load_examples(path, example_shape(task), faults)
+    ]
 
 
 def sources_of_examples(data: Source | None) -> Sources:
@@ -62,19 +69,8 @@ def chosen_examples(task: Task, data: Path | None = None, split: str | None = No
     return in_split(all_examples(task, data, split or "validation"), split)
 
 
-def evaluate(
-    pipeline: Pipeline, examples: Sequence[Example], results_file: Path | None = None, *, without: str | None = None
-) -> dict[str, Any]:
-    """Return the report that `rewright evaluate --json` prints.
-
-    `without` names a request's field that the program is not given, to measure what that field is worth.
-    """
-    results = results_of(pipeline, [withheld(without, example) for example in examples], results_file)
-    return report_on(pipeline.task, examples, results, pipeline)
-
-
 def withheld(field: str | None, example: Example) -> Example:
-    given = {name: value for name, value in example.request if name != field}
+    given = {name: value for name, value in example.request if name in example.request.model_fields_set - {field}}
     return replace(example, request=type(example.request)(**given)) if field else example
 
 
@@ -86,15 +82,14 @@ def results_of(
     sources: Sources = PRIVATE,
 ) -> list[Fields]:
     setup = f"{pipeline.task.name} {pipeline.model.name} {pipeline.artifact} {pipeline.disabled}"
-    setup += f" {standby.name}" if (standby := pipeline.present_standby()) else ""
+    setup += f" {standby.name}" if (standby := pipeline.route.present_standby) else ""
     journal = Journal(results_file, setup, sources) if results_file else None
     results = []
     for example in tqdm(examples, desc="Evaluating", unit="example", disable=None):
         result = journal.find(example) if journal else None
         if result is None:
             with model_calls(wanted=traces is not None) as spans:
-                shown, work = pipeline.run_keeping_work(dict(example.request))
-            result = shown.model_dump(mode="json") | work
+                result = pipeline.run_for_scoring(dict(example.request))
             if journal:
                 journal.add(example, result)
             if traces:
@@ -148,10 +143,11 @@ def report_on(
 
 
 def _beside(task: Task, examples: Sequence[Example], results: list[Fields]) -> dict[str, list[Fields]]:
-    systems, program = {}, task.program_type()()
-    if any(result.get("unmended") for result in results):
-        systems["before_mending"] = [result.get("unmended") or result for result in results]
-    systems["no_rewrite"] = [program.own_words(one.request, "disabled", "").toDict() for one in examples]
+    systems, program = {}, task.program_type()
+    if any(result.get("unrepaired") for result in results):
+        systems["before_repair"] = [result.get("unrepaired") or result for result in results]
+    typed = [(one, Job(program, dict(one.request)).own_words("disabled", "")) for one in examples]
+    systems["no_rewrite"] = [result_from(task, "", one, one.place, own.toDict()) for one, own in typed]
     if all(example.peer is not None for example in examples):
         pairs = zip(systems["no_rewrite"], examples, strict=True)
         systems["recorded_peer"] = [

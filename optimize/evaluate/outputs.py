@@ -1,19 +1,26 @@
-"""Another system's saved outputs, matched to our examples so that they can be scored."""
+"""What another system saved, or a module returns, as results that can be scored."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
+import dspy
+from dspy.utils.exceptions import AdapterParseError
 from pydantic import ValidationError
 
 from rewright.data.examples.reading import Example
-from rewright.data.public.conversations import file_text
 from rewright.data.formats.tables import csv_records, with_cells_parsed
 from rewright.data.formats.text import DataError, json_records
-from rewright.optimize.metrics.base import Fields
+from rewright.data.public.conversations import file_text
+from rewright.optimize.metrics.base import Fields, as_dspy_example
+from rewright.programs.base import WORK_FIELDS, Job
+from rewright.programs.model.meter import Meter
+from rewright.runtime.failures import reason_for
 from rewright.runtime.tasks import Task
+from rewright.signatures.common import Status
 from rewright.signatures.invalid import describe_invalid
 
 logger = logging.getLogger(__name__)
@@ -39,8 +46,7 @@ def saved_results(task: Task, path: Path, chosen: Sequence[Example], whole_set: 
         raise DataError(
             f"{path} has {len(rows)} outputs for {len(whole_set)} examples; give one each, or an id in each"
         )
-    program = task.program_type()()
-    return [_result(task, program, path.name, example, *row) for example, row in zip(chosen, matched, strict=True)]
+    return [result_from(task, path.name, example, *row) for example, row in zip(chosen, matched, strict=True)]
 
 
 def _rows(task: Task, path: Path) -> list[tuple[str, Fields]]:
@@ -51,7 +57,7 @@ def _rows(task: Task, path: Path) -> list[tuple[str, Fields]]:
     if text.lstrip().startswith(("{", "[")):
         records = json_records(text, str(path))
         return [(place, row if isinstance(row, dict) else {task.output_field: row}) for place, row in records]
-    types = {name: field.annotation for name, field in task.program_type().result_type.model_fields.items()}
+    types = {name: field.annotation for name, field in task.program_type.result_type.model_fields.items()}
     blank: Fields = {task.output_field: None}
     cells = csv_records(text, str(path), [task.output_field])
     return [(place, blank | with_cells_parsed(place, row, types)) for place, row in cells]
@@ -70,20 +76,39 @@ def _by_id(rows: list[tuple[str, Fields]], examples: Sequence[Example]) -> dict[
     return by_id
 
 
-def _result(task: Task, program: Any, name: str, example: Example, place: str, row: Fields) -> Fields:
+def result_of_module(task: Task, module: dspy.Module, example: Example) -> Fields:
+    meter, started = Meter(), time.perf_counter()
+    with dspy.context(callbacks=[*dspy.settings.callbacks, meter], trace=None):
+        try:
+            row = module(**as_dspy_example(example).inputs()).toDict()
+        except (dspy.LMError, AdapterParseError) as error:
+            row = {"error": "", "status": "fallback", "reason": reason_for(error)}
+    result = result_from(task, type(module).__name__, example, f"the prediction for {example.place}", row)
+    result["meta"] |= {name: getattr(meter, name) for name in ("model_calls", "prompt_tokens", "completion_tokens")}
+    result["meta"]["latency_ms"] = round((time.perf_counter() - started) * 1000, 1)
+    return result
+
+
+def result_from(task: Task, name: str, example: Example, place: str, row: Fields) -> Fields:
     """A row that is blank or an error counts as the user's own words, which is what they would be left with."""
+    program, meta = task.program_type, _NO_META | {"model": name}
     fields = program.result_type.model_fields
     if not row.keys() & {task.output_field, "needs_clarification", "error"}:
         raise DataError(f"{place}: {task.output_field}: it is missing")
-    given = {key: value for key, value in row.items() if key in fields and key != "meta" and value not in (None, "")}
-    gave_up = not given.keys() & {task.output_field, "needs_clarification"}
-    own_words = program.own_words(example.request, "disabled", "").toDict()
+    given, filled = {key: value for key, value in row.items() if key in fields and key != "meta"}, {}
+    if row.get("status") in get_args(Status) and "reason" in row:
+        meta |= {"status": row["status"], "reason": row["reason"]}
+    else:
+        given = {key: value for key, value in given.items() if value not in (None, "")}
+    if not given.keys() & {task.output_field, "needs_clarification"}:
+        meta |= {"status": "fallback", "reason": meta["reason"] or "it has no output"}
     # Only what a result cannot do without is filled in, so that none of our work is counted as theirs.
-    filled = {key: value for key, value in own_words.items() if key in fields and fields[key].is_required()}
-    meta = _NO_META | {"model": name} | ({"status": "fallback", "reason": "it has no output"} if gave_up else {})
+    if lacking := [key for key, field in fields.items() if field.is_required() and key not in (*given, "meta")]:
+        own_words = Job(program(), dict(example.request)).own_words("disabled", "")
+        filled = {key: own_words[key] for key in lacking}
     try:
         result = program.result_type.model_validate(filled | given | {"meta": meta}, strict=False)
     except ValidationError as error:
         raise DataError(f"{place}: {describe_invalid(error)}") from None
-    dumped: Fields = result.model_dump(mode="json")
+    dumped: Fields = result.model_dump(mode="json") | {key: row[key] for key in WORK_FIELDS if row.get(key)}
     return dumped | ({"queries": None} if "queries" in fields.keys() - given.keys() - filled.keys() else {})

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pkgutil import resolve_name
 from typing import Any
 
 from rewright.data.examples.reading import Example
 from rewright.optimize.evaluate.intervals import Intervals, intervals
-from rewright.optimize.metrics.base import QUALITY, Fields, Tallies, metric_of, ratio
+from rewright.optimize.metrics.base import QUALITY, Fields, Scores, Tallies, metric_of, ratio
 from rewright.runtime.tasks import Task
-
-Scores = dict[str, float | None]
 
 
 def tallied(task: Task, examples: Sequence[Example], results: Sequence[Fields]) -> list[Tallies]:
@@ -66,8 +63,7 @@ def _verdict(interval: list[float] | None, *, less_is_better: bool) -> str:
 
 
 def _scores(task: Task, examples: Sequence[Example], results: Sequence[Fields], rows: Sequence[Tallies]) -> Scores:
-    scores: Scores = resolve_name(task.scorer)(examples, results)
-    return scores | {QUALITY: ratio(row[QUALITY] for row in rows)}
+    return metric_of(task).scores(examples, results) | {QUALITY: ratio(row[QUALITY] for row in rows)}
 
 
 def _beside(scores: Scores, spans: Intervals) -> Intervals:

@@ -5,8 +5,8 @@ from typing import Any
 
 from rewright.data.examples.reading import Example
 from rewright.optimize.metrics.base import Metric, Tallies, Tally, area_under_curve, ratios
-from rewright.signatures.phrases import has
 from rewright.optimize.metrics.expand import token_f1
+from rewright.signatures.phrases import has
 
 
 def analysis_outcomes(example: Example, result: dict[str, Any]) -> dict[str, bool | None]:
@@ -68,4 +68,4 @@ def _quality(example: Example, result: dict[str, Any]) -> float:
     return is_right(example, result)
 
 
-ANALYZE = Metric(_tallies, _quality, faults=("clear_asked_back",))
+ANALYZE = Metric(_tallies, _quality, faults=("clear_asked_back",), of_the_set=score_analyses)

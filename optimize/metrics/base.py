@@ -1,17 +1,20 @@
 """How one result is judged. Optimizers, intervals and the gate all read a task's `Metric`."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+import dspy
+
 from rewright.data.examples.reading import Example
+from rewright.data.formats.text import DataError
 from rewright.runtime.tasks import Task
 
 QUALITY = "quality"
 
 Fields = dict[str, Any]
+Scores = dict[str, float | None]
 
 
 class Tally(NamedTuple):
@@ -33,6 +36,11 @@ class Metric:
     """The scores that must be 1."""
     faults: tuple[str, ...] = ()
     """The scores for which less is better."""
+    of_the_set: Callable[[Sequence[Example], Sequence[Fields]], Scores] | None = None
+    """All of a set's scores, where some are no sums of tallies."""
+
+    def scores(self, examples: Sequence[Example], results: Sequence[Fields]) -> Scores:
+        return self.of_the_set(examples, results) if self.of_the_set else ratios(map(self.tallies, examples, results))
 
     def all_tallies(self, example: Example, result: Fields) -> Tallies:
         return self.tallies(example, result) | {QUALITY: Tally(self.quality(example, result), 1)}
@@ -44,8 +52,25 @@ class Metric:
 
 
 def metric_of(task: Task) -> Metric:
-    found: Metric = resolve_name(task.metric)
-    return found
+    """A plain DSPy metric gives the one score `quality`."""
+    if isinstance(given := task.resolved(task.metric), Metric):
+        return given
+
+    def quality(example: Example, result: Fields) -> float:
+        prediction = dspy.Prediction(**result, status=result["meta"]["status"], reason=result["meta"]["reason"])
+        try:
+            return float(given(as_dspy_example(example), prediction))
+        except (AttributeError, LookupError, TypeError) as error:
+            raise DataError(f"{example.place}: the metric cannot score it: {error!r}") from error
+
+    return Metric(lambda example, result: {}, quality)
+
+
+def as_dspy_example(example: Example) -> dspy.Example:
+    """The request's fields are its inputs, and all the others its labels."""
+    asked = example.request.model_dump(mode="json", exclude_unset=True)
+    labels = {name: value for name, value in example.record.items() if name not in type(example.request).model_fields}
+    return dspy.Example(**labels | asked).with_inputs(*asked)
 
 
 def counted(outcomes: Mapping[str, list[bool]]) -> Tallies:

@@ -94,4 +94,4 @@ def _quality(example: Example, result: dict[str, Any]) -> float:
     return pooled(tallies[name] for name in names)
 
 
-EXPAND = Metric(_tallies, _quality)
+EXPAND = Metric(_tallies, _quality, of_the_set=score_expansions)

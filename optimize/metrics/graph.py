@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, Tally, counted, pooled, ratios
+from rewright.optimize.metrics.base import Metric, Tallies, Tally, counted, pooled
 from rewright.optimize.metrics.reasoning import chains_passing
 
 
@@ -54,14 +54,6 @@ def _relation_tallies(example: Example, result: dict[str, Any]) -> Tallies:
     known_ends = [{one["source"], one["target"]} <= known for one in result["relationships"]]
     rules = counted({"known_ends": known_ends, "reasoning_passes": chains_passing(example, result)})
     return typed | {"pair_f1": pairs["f1"]} | rules
-
-
-def score_entities(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(_entity_tallies, examples, results))
-
-
-def score_relations(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(_relation_tallies, examples, results))
 
 
 def _entity_quality(example: Example, result: dict[str, Any]) -> float:

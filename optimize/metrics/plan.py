@@ -1,14 +1,13 @@
 """Scores for `plan`. docs/evaluation.md says what each measures."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import regex
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled, ratios
-from rewright.signatures.phrases import has, plain_words
+from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled
 from rewright.optimize.metrics.expand import token_f1
+from rewright.signatures.phrases import has, plain_words
 from rewright.signatures.plan import texts_in
 
 # Written apart from the product's own check, so that a gap in that check can show here.
@@ -38,16 +37,12 @@ def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bo
     }
 
 
-def score_plans(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(_tallies, examples, results))
-
-
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
     return counted(plan_outcomes(example, result))
 
 
 def _quality(example: Example, result: dict[str, Any]) -> float:
-    """The checks mend most misses, so the words shared with the reference queries make up half."""
+    """The checks repair most misses, so the words shared with the reference queries make up half."""
     passed = pooled(_tallies(example, result).values())
     reference = " ".join(example.expected or ())
     return (passed + token_f1(" ".join(result["queries"]), reference)) / 2 if reference else passed

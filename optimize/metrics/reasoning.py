@@ -1,12 +1,11 @@
 """Scores for `answer` and `notes`, and for any task's reasoning. docs/evaluation.md says what each measures."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled, ratios
-from rewright.signatures.phrases import first_place, has, plain_words
+from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled
 from rewright.programs.notation import NotationError, Source, parse, problems
+from rewright.signatures.phrases import first_place, has, plain_words
 from rewright.signatures.plan import texts_in
 
 
@@ -66,14 +65,6 @@ def notes_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[b
         "all_right": [removed == obsolete and has_new_facts and not repeats and bool(wanted) == bool(added)],
         "reasoning_passes": chains_passing(example, result),
     }
-
-
-def score_answers(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(ANSWER.tallies, examples, results))
-
-
-def score_notes(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(NOTES.tallies, examples, results))
 
 
 def _answer_tallies(example: Example, result: dict[str, Any]) -> Tallies:

@@ -1,12 +1,11 @@
 """Scores for `search`. docs/evaluation.md says what each measures."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted, ratios
-from rewright.signatures.phrases import has
+from rewright.optimize.metrics.base import Metric, Tallies, counted
 from rewright.optimize.metrics.expand import token_f1
+from rewright.signatures.phrases import has
 
 
 def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bool]]:
@@ -24,10 +23,6 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
         if labels.must_not_contain
         else [],
     }
-
-
-def score_searches(examples: Sequence[Example], results: Sequence[dict[str, Any]]) -> dict[str, float | None]:
-    return ratios(map(_tallies, examples, results))
 
 
 def _tallies(example: Example, result: dict[str, Any]) -> Tallies:

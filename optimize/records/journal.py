@@ -11,6 +11,7 @@ from rewright.runtime.failures import failure_of
 from rewright.runtime.files import PRIVATE, Sources, prepare
 
 FORMAT_VERSION = 1
+_STORED_NAME = "unmended"
 
 
 class KeyedLines:
@@ -70,12 +71,17 @@ class Journal:
     def find(self, example: Example) -> dict[str, Any] | None:
         """One that the provider failed is asked for again."""
         result = self._lines.find(self._key(example))
-        return None if result and failure_of(result) == "provider" else result
+        return _renamed(result, _STORED_NAME, "unrepaired") if result and failure_of(result) != "provider" else None
 
     def add(self, example: Example, result: dict[str, Any]) -> None:
-        self._lines.add(self._key(example), result, id=example.id, expected=example.expected)
+        stored = _renamed(result, "unrepaired", _STORED_NAME)
+        self._lines.add(self._key(example), stored, id=example.id, expected=example.expected)
 
     def _key(self, example: Example) -> str:
         # Stored keys of `expand` were made without this field.
         request = example.request.model_dump_json(exclude=None if dict(example.request).get("domain") else {"domain"})
         return hashlib.sha256(f"{self._setup}\n{request}".encode()).hexdigest()[:24]
+
+
+def _renamed(result: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {new if name == old else name: value for name, value in result.items()}

@@ -13,7 +13,7 @@ from rewright.programs.checks.keys import without_keys
 Span = dict[str, Any]
 
 
-class _Recorder(BaseCallback):
+class Recorder(BaseCallback):
     def __init__(self) -> None:
         self.spans: list[Span] = []
 
@@ -31,6 +31,6 @@ class _Recorder(BaseCallback):
 @contextmanager
 def model_calls(*, wanted: bool) -> Iterator[list[Span]]:
     """A list that gains each call made inside."""
-    recorder = _Recorder()
+    recorder = Recorder()
     with dspy.context(callbacks=[*dspy.settings.callbacks, *([recorder] if wanted else [])]):
         yield recorder.spans

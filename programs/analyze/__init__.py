@@ -5,6 +5,7 @@ with dspy.context(lm=lm):
     analyze(query="how mny pts in ech plan", domain="equity").processed_query
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import dspy
@@ -12,14 +13,16 @@ import dspy
 from rewright.programs.analyze.analysis import Analysis
 from rewright.programs.analyze.confidence import DOUBTFUL, SMALL_FIXES
 from rewright.programs.analyze.grammar import banned_in_a_follow_up, grammar_for
+from rewright.programs.analyze.labelled import labelled_reply
 from rewright.programs.analyze.options import filled
 from rewright.programs.analyze.signs import FOLLOW_UP, Doubt, is_a_bare_name
 from rewright.programs.base import Program
+from rewright.programs.checks.secrets import noting_the_gap
 from rewright.programs.checks.skipping import reason_to_leave_alone
 from rewright.programs.text.languages import unreadable_script
-from rewright.programs.checks.secrets import noting_the_gap
 from rewright.signatures.analyze import AnalyzeRequest, AnalyzeResult, AnalyzeSignature
 from rewright.signatures.common import Status
+from rewright.signatures.labels import AnalyzeLabels
 
 TOKENS_BESIDE_THE_QUESTION = 220
 
@@ -28,6 +31,8 @@ class Analyze(Program):
     request_type = AnalyzeRequest
     result_type = AnalyzeResult
     signature = AnalyzeSignature
+    output_field = "processed_query"
+    labels_type = AnalyzeLabels
     forgeable_fields = secret_free_fields = ("history",)
     may_retry = False
     needs_logprobs = True
@@ -35,20 +40,19 @@ class Analyze(Program):
     def reason_to_skip(self, request: AnalyzeRequest) -> str | None:
         return reason_to_leave_alone(request.query)
 
-    def without_model(self, request: AnalyzeRequest) -> dspy.Prediction | None:
-        if (skipped := super().without_model(request)) is not None:
-            return skipped
-        analysis = Analysis(request)
-        doubt, script = analysis.doubt, unreadable_script(request.query)
-        if script and not analysis.conversation.has_a_subject and is_a_bare_name(request.query):
+    def read(self, request: AnalyzeRequest) -> Analysis:
+        return Analysis(request)
+
+    def without_model(self, analysis: Analysis) -> dspy.Prediction | None:
+        doubt, script = analysis.doubt, unreadable_script(analysis.original)
+        if script and not analysis.conversation.has_a_subject and is_a_bare_name(analysis.original):
             doubt = Doubt("The question is only a name.", certain=True)
         if doubt and (doubt.readings or (script and doubt.certain)):
             readings = list(doubt.readings) or filled([], analysis.question, analysis.domain)
             return analysis.asked_back(doubt.reason, readings, SMALL_FIXES[1])
         return analysis.own_words("fallback", f"the model cannot read {script.title()}") if script else None
 
-    def model_inputs(self, request: AnalyzeRequest) -> dict[str, Any]:
-        analysis = Analysis(request)
+    def model_inputs(self, analysis: Analysis) -> dict[str, Any]:
         return {
             "data": analysis.domain.description,
             "conversation": analysis.conversation.for_the_model(),
@@ -56,16 +60,17 @@ class Analyze(Program):
             "note": analysis.note,
         }
 
-    def reply_tokens(self, request: AnalyzeRequest) -> int:
-        return TOKENS_BESIDE_THE_QUESTION + len(request.query.encode()) // 2
+    def reply_for(self, request: AnalyzeRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        return labelled_reply(request, AnalyzeLabels.model_validate(example))
 
-    def engine_options(self, request: AnalyzeRequest) -> dict[str, Any]:
-        options = super().engine_options(request) | {"grammar": grammar_for(request.query)}
-        is_a_follow_up = Analysis(request).note == FOLLOW_UP
-        return options | ({"banned": banned_in_a_follow_up(request.query)} if is_a_follow_up else {})
+    def limits(self, analysis: Analysis) -> dict[str, Any]:
+        typed = analysis.original
+        limits = {"max_tokens": TOKENS_BESIDE_THE_QUESTION + len(typed.encode()) // 2, "grammar": grammar_for(typed)}
+        banned = {"banned": banned_in_a_follow_up(typed)} if analysis.note == FOLLOW_UP else {}
+        return {**limits, **banned, "logprobs": True}
 
-    def review(self, request: AnalyzeRequest, reply: dspy.Prediction) -> dspy.Prediction:
-        return Analysis(request).review(reply)
+    def review(self, analysis: Analysis, reply: dspy.Prediction) -> dspy.Prediction:
+        return analysis.review(reply)
 
     def after_screening(
         self, request: AnalyzeRequest, screened: AnalyzeRequest, outcome: dspy.Prediction
@@ -76,5 +81,5 @@ class Analyze(Program):
             return noting_the_gap(outcome)
         return outcome
 
-    def own_words(self, request: AnalyzeRequest, status: Status, reason: str) -> dspy.Prediction:
-        return Analysis(request).own_words(status, reason)
+    def own_words(self, analysis: Analysis, status: Status, reason: str) -> dspy.Prediction:
+        return analysis.own_words(status, reason)

@@ -1,4 +1,4 @@
-"""From a model's reply to a result: checked, mended, and with a true account of what changed."""
+"""From a model's reply to a result: checked, repaired, and with a true account of what changed."""
 
 from typing import Any
 
@@ -14,9 +14,9 @@ from rewright.programs.analyze.filters import with_lost_filters
 from rewright.programs.analyze.glossary import COMMANDS
 from rewright.programs.analyze.options import Reading, as_options, filled, read_options
 from rewright.programs.analyze.signs import FOLLOW_UP, doubt_about, leans_on_the_conversation
+from rewright.programs.checks.repairs import bare_line, unwrap, without_emphasis
 from rewright.programs.checks.rewrites import cannot_stand_alone, is_question, listed
 from rewright.programs.text.history import labelled
-from rewright.programs.checks.repairs import bare_line, unwrap, without_emphasis
 from rewright.signatures.analyze import AnalyzeRequest, ProcessingApplied
 from rewright.signatures.common import Status
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
@@ -63,10 +63,10 @@ class Analysis:
         else:
             outcome = self._asking(reply, verdict) if asks or must_ask else self._rewriting(reply, verdict)
         classes = read_classes(reply.kind)
-        outcome.unmended = {"needs_clarification": asks, "confidence": outcome.confidence}
+        outcome.unrepaired = {"needs_clarification": asks, "confidence": outcome.confidence}
         if not asks:
-            outcome.unmended |= {"processed_query": reply.rewritten[:LONGEST_REPLY_READ]}
-            outcome.unmended |= classes._asdict() if classes else {}
+            outcome.unrepaired |= {"processed_query": reply.rewritten[:LONGEST_REPLY_READ]}
+            outcome.unrepaired |= classes._asdict() if classes else {}
         return outcome
 
     def asked_back(

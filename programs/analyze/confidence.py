@@ -4,7 +4,7 @@ from math import exp
 
 import dspy
 
-from rewright.runtime.backends.onnx.adapter import model_is_a_student
+from rewright.programs.model.abilities import abilities
 
 CLEAR, SMALL_FIXES, ASSUMPTIONS, DOUBTFUL = (0.95, 0.99), (0.85, 0.94), (0.70, 0.84), (0.40, 0.69)
 UNCHECKED = 0.3
@@ -25,8 +25,7 @@ def certainty(reply: dspy.Prediction, *labels: str) -> float:
 
     The line's first word and the complexity are left out: there, several choices are equally right.
     """
-    # A student writes its lines without their labels.
-    unwritten = iter(("Verdict:", "Rewritten:", "Kind:") if model_is_a_student() else ())
+    unwritten = iter(() if abilities().adapter.writes_labels else ("Verdict:", "Rewritten:", "Kind:"))
     lowest, line = 0.0, next(unwritten, "")
     tokens = reply.get("logprobs") or ()
     for token in tokens:

@@ -4,14 +4,14 @@ from difflib import SequenceMatcher, get_close_matches
 
 import regex
 
-from rewright.programs.checks import rewrites as checks
 from rewright.programs.analyze import glossary
 from rewright.programs.analyze.conversation import Conversation
 from rewright.programs.analyze.domain import Domain
+from rewright.programs.checks import rewrites as checks
+from rewright.programs.checks.repairs import QUOTED
 from rewright.programs.checks.rewrites import Rewrite, listed
 from rewright.programs.text.glossary import AUXILIARIES, FUNCTION_WORDS, ORDINALS
 from rewright.programs.text.languages import is_english
-from rewright.programs.checks.repairs import QUOTED
 from rewright.programs.text.words import Word, main_script, plain_form
 
 MOST_CHANGED_WORDS = 60
@@ -63,7 +63,7 @@ class Edits:
         return next((f"the rewrite {fault}" for fault in faults if fault), None)
 
     def only_respelt(self) -> str:
-        """The question in the user's own words, with the spelling that the rewrite mended."""
+        """The question in the user's own words, with the spelling that the rewrite repaired."""
         spellings = {typed.text: right.text for typed, right in self.respelt.items()}
         return regex.sub(r"\w+", lambda found: spellings.get(found[0], found[0]), self.rewrite.question)
 

@@ -1,4 +1,4 @@
-"""Find the rewrite inside a reply that has more than was asked for. Mending only ever takes away."""
+"""Find the rewrite inside a reply that has more than was asked for. Repair only ever takes away."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice

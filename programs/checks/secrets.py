@@ -7,8 +7,8 @@ import dspy
 import regex
 from pydantic import BaseModel
 
-from rewright.programs.text.history import ends_of, known_within_reach, spoken, within_reach
 from rewright.programs.checks.secret_forms import AROUND_A_VALUE, secrets_in
+from rewright.programs.text.history import ends_of, known_within_reach, spoken, within_reach
 from rewright.signatures.common import Request, Turn
 
 LEFT_OUT = "a key, password or card number was left out"
@@ -30,10 +30,9 @@ class Screen(Generic[Asked]):
         given = {name: _within_sight(name, getattr(request, name)) for name in fields}
         self._spared = _values(text for name, value in request if name not in fields for text in _texts(value))
         self._known = _values(text for value in given.values() for text in _texts(value)) - self._spared
-        self.has_found_any = bool(self._known)
         self.request = request.model_copy(update=self.cleared(given)) if self._known else request
 
-    def reply(self, reply: dspy.Prediction) -> dspy.Prediction:
+    def reply(self, reply: dspy.Prediction) -> None:
         """A model may also have a secret from a demo. What it was shown is none, whatever label it now follows."""
         written = {name: one for name, one in reply.items() if name != "logprobs" and isinstance(one, str | list)}
         if unknown := _values(_texts(list(written.values()))) - self._known:
@@ -42,7 +41,6 @@ class Screen(Generic[Asked]):
             self._spared |= {value for value in unknown if value.lower() in shown}
         for name, value in written.items():
             reply[name] = self.cleared(value)
-        return reply
 
     def cleared(self, value: Any) -> Any:
         if isinstance(value, Turn):

@@ -1,7 +1,7 @@
 """Messages that are sure to need no rewriting. Anything in doubt goes to the model."""
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import is_question
+from rewright.programs.text import glossary
 from rewright.programs.text.lexicons import ENGLISH, LEXICONS
 from rewright.programs.text.words import words
 

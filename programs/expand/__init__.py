@@ -5,13 +5,15 @@ with dspy.context(lm=lm):
     expand(question="Where did he study?", history=history).rewritten
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import dspy
 
-from rewright.runtime.backends.onnx.adapter import model_is_a_student
 from rewright.programs.base import Program
+from rewright.programs.checks.repairs import unwrap, without_emphasis
 from rewright.programs.checks.rewrites import cannot_stand_alone
+from rewright.programs.checks.skipping import is_pleasantry, reason_to_leave_alone
 from rewright.programs.expand import excerpt
 from rewright.programs.expand.checks import first_fault
 from rewright.programs.expand.confidence import chance, signs_of_a_rewrite, signs_of_own_words
@@ -19,10 +21,9 @@ from rewright.programs.expand.follow_up import FollowUp, as_typed
 from rewright.programs.expand.queries import plain_queries, queries
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import with_own_case
-from rewright.programs.checks.skipping import is_pleasantry, reason_to_leave_alone
-from rewright.programs.text.history import labelled, window
+from rewright.programs.model.abilities import abilities
+from rewright.programs.text.history import is_spoken, labelled
 from rewright.programs.text.languages import unreadable_script
-from rewright.programs.checks.repairs import unwrap, without_emphasis
 from rewright.signatures.common import Status, Turn
 from rewright.signatures.expand import ExpandRequest, ExpandResult, ExpandSignature
 from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
@@ -30,12 +31,14 @@ from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 TOKENS_FOR_RESTORED_WORDS = 64
 LONGEST_REPLY_READ = 3 * MAX_QUESTION_CHARACTERS
 LIKELY = 0.5
+CONTEXT_FOR_A_LARGE_EXCERPT = 4_096
 
 
 class Expand(Program):
     request_type = ExpandRequest
     result_type = ExpandResult
     signature = ExpandSignature
+    output_field = "rewritten"
     forgeable_fields = secret_free_fields = ("history", "known_answers")
 
     def read(self, request: ExpandRequest) -> Reading:
@@ -43,36 +46,35 @@ class Expand(Program):
 
     def warm_up(self) -> None:
         history = [Turn(role="assistant", content="- Rain")]
-        self.own_words(ExpandRequest(question="Why?", history=history), "fallback", "")
+        self.own_words(Reading(ExpandRequest(question="Why?", history=history)), "fallback", "")
 
     def reason_to_skip(self, request: ExpandRequest) -> str | None:
-        if not window(request.history, request.known_answers):
+        if not any(map(is_spoken, request.history)) and not any(map(str.strip, request.known_answers)):
             return "there is no conversation to draw on"
         return reason_to_leave_alone(request.question)
 
-    def without_model(self, request: ExpandRequest | Reading) -> dspy.Prediction | None:
-        reading = self._reading(request)
-        if reason := self.reason_to_skip(reading.request):
-            return self.own_words(reading, "unchanged", reason)
-        if model_is_a_student() and (script := unreadable_script(reading.question)):
+    def without_model(self, reading: Reading) -> dspy.Prediction | None:
+        if not abilities().copies_any_script and (script := unreadable_script(reading.question)):
             return self.own_words(reading, "fallback", f"the model cannot read {script.title()}")
         return None
 
-    def model_inputs(self, request: ExpandRequest | Reading) -> dict[str, Any]:
-        return self.training_inputs(request, {"rewritten": ""})
+    def model_inputs(self, reading: Reading) -> dict[str, Any]:
+        return self.training_inputs(reading, {"rewritten": ""})
 
-    def training_inputs(self, request: ExpandRequest | Reading, reply: dict[str, Any]) -> dict[str, Any]:
-        reading, room = self._reading(request), excerpt.SMALL if model_is_a_student() else excerpt.LARGE
+    def training_inputs(self, reading: Reading, reply: dict[str, Any]) -> dict[str, Any]:
+        room = excerpt.LARGE if abilities().holds(CONTEXT_FOR_A_LARGE_EXCERPT) else excerpt.SMALL
         return {"conversation": labelled(reading.shown(room, reply["rewritten"])), "question": reading.question}
 
-    def reply_tokens(self, request: ExpandRequest) -> int:
-        # English takes about four bytes per token; a script that the tokenizer barely knows takes one.
-        size = len(request.question.encode())
-        return TOKENS_FOR_RESTORED_WORDS + (size // 2 if request.question.isascii() else size)
+    def reply_for(self, request: ExpandRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        return {"rewritten": " ".join(str(example["rewritten"]).split())} if example.get("rewritten") else None
 
-    def review(self, request: ExpandRequest | Reading, reply: dspy.Prediction) -> dspy.Prediction:
-        reading = self._reading(request)
-        logprobs = [token.logprob for token in reply.get("logprobs") or ()] if model_is_a_student() else []
+    def limits(self, reading: Reading) -> dict[str, Any]:
+        # English takes about four bytes per token; a script that the tokenizer barely knows takes one.
+        size = len((typed := reading.request.question).encode())
+        return {"max_tokens": TOKENS_FOR_RESTORED_WORDS + (size // 2 if typed.isascii() else size)}
+
+    def review(self, reading: Reading, reply: dspy.Prediction) -> dspy.Prediction:
+        logprobs = [token.logprob for token in reply.get("logprobs") or ()] if abilities().gives_certainty else []
         rewrite, repair, fault = checked(reading, reply.rewritten)
         if fault:
             return self.own_words(reading, "fallback", fault)
@@ -90,8 +92,7 @@ class Expand(Program):
             reason=repair,
         )
 
-    def own_words(self, request: ExpandRequest | Reading, status: Status, reason: str) -> dspy.Prediction:
-        reading = self._reading(request)
+    def own_words(self, reading: Reading, status: Status, reason: str) -> dspy.Prediction:
         typed = reading.request.question
         if status == "disabled":
             found, confidence = plain_queries(reading), 0.0
@@ -113,9 +114,6 @@ class Expand(Program):
         outcome = self.own_words(reading, "unchanged", "the model found nothing to take from the conversation")
         outcome.confidence = chance("unchanged_right", signs_of_own_words(reading, logprobs))
         return outcome
-
-    def _reading(self, request: ExpandRequest | Reading) -> Reading:
-        return request if isinstance(request, Reading) else Reading(self.screen(request).request)
 
 
 def checked(reading: Reading, reply: str) -> tuple[FollowUp, str | None, str | None]:

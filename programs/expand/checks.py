@@ -9,7 +9,6 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import is_question, listed, not_empty, same_script
 from rewright.programs.expand.exact import (
     keeps_direction,
@@ -20,6 +19,7 @@ from rewright.programs.expand.exact import (
 from rewright.programs.expand.follow_up import FollowUp, is_a_name, is_corrected, is_rare, keys_of, quoted
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
+from rewright.programs.text import glossary
 from rewright.programs.text.lexicons import ENGLISH
 from rewright.programs.text.words import Word, words
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import cannot_stand_alone
 from rewright.programs.expand.follow_up import FollowUp
 from rewright.programs.expand.phrases import stem_of
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.reading import Reading
+from rewright.programs.text import glossary
 
 WEIGHTS_FILE = "confidence.json"
 CERTAINTIES = ("certainty", "weakest_token")

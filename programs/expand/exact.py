@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import listed
 from rewright.programs.expand.follow_up import (
     BEFORE_A_POINTING_NOUN,
@@ -16,6 +15,7 @@ from rewright.programs.expand.follow_up import (
     keys_of,
     quoted,
 )
+from rewright.programs.text import glossary
 from rewright.programs.text.lexicons import ENGLISH
 from rewright.programs.text.words import Word, words
 

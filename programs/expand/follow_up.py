@@ -5,10 +5,10 @@ from difflib import get_close_matches
 
 import regex
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import Rewrite, listed
 from rewright.programs.expand.rarity import rarity
 from rewright.programs.expand.sentences import lost_sentences, of_own_case, sentences
+from rewright.programs.text import glossary
 from rewright.programs.text.once import once
 from rewright.programs.text.words import Vocabulary, Word, words
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 import regex
 
 from rewright.programs.checks.rewrites import is_question
+from rewright.programs.checks.secrets import Screen
 from rewright.programs.expand.phrases import Term, typed
 from rewright.programs.expand.reading import Reading
 from rewright.programs.expand.sentences import sentences
-from rewright.programs.checks.secrets import Screen
 from rewright.signatures.expand import ExpandRequest
 from rewright.signatures.limits import MOST_QUERIES
 

@@ -2,9 +2,9 @@
 
 import regex
 
-from rewright.programs.text import glossary
 from rewright.programs.checks.rewrites import Rewrite, is_question
 from rewright.programs.expand.rarity import rarity
+from rewright.programs.text import glossary
 from rewright.programs.text.words import Word, words
 
 _BETWEEN = regex.compile(

@@ -5,7 +5,7 @@ with dspy.context(lm=lm):
     entities(text="Ada Quill founded Fenwick Mills in Leeds.").entities
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,14 @@ import regex
 from rewright.programs.graph.candidates import candidates
 from rewright.programs.graph.merging import Mention, located, merged
 from rewright.programs.graph.types import TypeList
+from rewright.programs.model.steps import Ask, Reply, Steps
 from rewright.programs.notation import Source, render
 from rewright.programs.reasoning.chunks import Chunk, chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings, chain_and_gist
 from rewright.programs.reasoning.forms import mention_rules, words_up_to
-from rewright.programs.model.steps import Ask, Reply, Steps, StepwiseProgram
+from rewright.programs.reasoning.stepwise import StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest, EntitiesResult, EntitiesSignature, Entity
+from rewright.signatures.labels import EntitiesLabels
 
 LONGEST_NAME = 200
 TOKENS_PER_LINE = 50
@@ -30,9 +32,16 @@ class Entities(StepwiseProgram):
     request_type = EntitiesRequest
     result_type = EntitiesResult
     signature = EntitiesSignature
+    output_field = "entities"
+    labels_type = EntitiesLabels
 
     def empty_result(self) -> dict[str, Any]:
         return {"entities": []}
+
+    def reply_for(self, request: EntitiesRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        entities = EntitiesLabels.model_validate(example).entities
+        lines = [f"{one.name} | {one.type.lower()} | {one.type}" for one in entities if one.type]
+        return {"entities": lines or ["none"]} if "entities" in example and len(lines) == len(entities) else None
 
     def steps(self, request: EntitiesRequest) -> Steps:
         findings = Findings()

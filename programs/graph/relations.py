@@ -5,6 +5,7 @@ with dspy.context(lm=lm):
     relations(text="Ada Quill founded Fenwick Mills.", entities=["Ada Quill", "Fenwick Mills"]).relationships
 """
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -13,13 +14,15 @@ import regex
 from rewright.programs.graph.ends import Ends
 from rewright.programs.graph.entities import Entities
 from rewright.programs.graph.types import TypeList, in_capitals
+from rewright.programs.model.steps import Ask, Steps
 from rewright.programs.notation import Source, render
 from rewright.programs.notation.statements import written
 from rewright.programs.reasoning.chunks import chunk_bytes, chunks
 from rewright.programs.reasoning.findings import NO_REASONING, Findings
 from rewright.programs.reasoning.forms import one_of, quote_rules, words_up_to
-from rewright.programs.model.steps import Ask, Steps, StepwiseProgram
+from rewright.programs.reasoning.stepwise import StepwiseProgram
 from rewright.signatures.entities import EntitiesRequest
+from rewright.signatures.labels import RelationsLabels
 from rewright.signatures.relations import Relationship, RelationsRequest, RelationsResult, RelationsSignature
 
 TOKENS_PER_LINE = 80
@@ -33,6 +36,8 @@ class Relations(StepwiseProgram):
     request_type = RelationsRequest
     result_type = RelationsResult
     signature = RelationsSignature
+    output_field = "relationships"
+    labels_type = RelationsLabels
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +49,12 @@ class Relations(StepwiseProgram):
     def reason_to_skip(self, request: RelationsRequest) -> str | None:
         are_too_few = request.entities is not None and len(request.entities) < 2
         return "fewer than two entities were given" if are_too_few else None
+
+    def reply_for(self, request: RelationsRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        labelled = RelationsLabels.model_validate(example).relationships
+        found = [(one.source, one.type.partition("|")[0], one.target) for one in labelled]
+        lines = [f"{' | '.join(parts)} | {' '.join(parts).replace('_', ' ').lower()}" for parts in found]
+        return {"relationships": lines or ["none"]} if "relationships" in example else None
 
     def steps(self, request: RelationsRequest) -> Steps:
         findings, extracted = Findings(), []

@@ -22,6 +22,8 @@ class LabelledLines(dspy.Adapter):
     Here all but the last message is the same for every request, so an engine reads it only once.
     """
 
+    writes_labels = True
+
     def format(self, signature: type[dspy.Signature], demos: list[dict[str, Any]], inputs: dict[str, Any]) -> Prompt:
         messages = []
         for demo in demos:

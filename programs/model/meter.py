@@ -5,6 +5,9 @@ from typing import Any
 from dspy.lm15 import Response
 from dspy.utils.callback import BaseCallback
 
+from rewright.programs.checks.keys import holds_a_key
+
+BROKEN_OFF = "the model's reply was cut off by its server"
 _WHOLE = ("", "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed")
 
 
@@ -15,6 +18,8 @@ class Meter(BaseCallback):
         self.prompt_tokens = 0
         self.completion_tokens = 0
         self.cut_off = False
+        self.objection: str | None = None
+        """Why nothing of a reply may be used."""
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         self.model_calls += 1
@@ -24,7 +29,15 @@ class Meter(BaseCallback):
             self.replies += 1
             self.prompt_tokens += outputs.usage.input_tokens or 0
             self.completion_tokens += outputs.usage.output_tokens or 0
-            self.cut_off = ending(outputs) != "stop"
+            self.cut_off, self.objection = ending(outputs) != "stop", _objection(outputs)
+
+
+def _objection(reply: Response) -> str | None:
+    if ending(reply) == "content_filter" or any(part.type == "refusal" for part in reply.message.parts):
+        return "the model refused"
+    if ending(reply) == "error":
+        return BROKEN_OFF
+    return "the model's reply held an API key" if holds_a_key(reply.text or "") else None
 
 
 def ending(reply: Response) -> str:

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import regex
 
+from rewright.programs.notation.tree import Reasoning
 from rewright.programs.text.glossary import NUMBER_WORDS
 from rewright.programs.text.history import shortened
-from rewright.programs.notation.tree import Reasoning
 from rewright.programs.text.words import Vocabulary, Word, words
 
 _INSIDE_AN_IDENTIFIER = regex.compile(r"_|(?<=\p{Ll})(?=\p{Lu})|(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)|(?<=\d),(?=\d)")

@@ -5,9 +5,9 @@ from typing import Literal
 
 import regex
 
-from rewright.programs.text.history import shortened
 from rewright.programs.notation.statements import written
 from rewright.programs.notation.tree import Conclusion, Reasoning
+from rewright.programs.text.history import shortened
 
 Style = Literal["notation", "block", "prose", "mermaid"]
 

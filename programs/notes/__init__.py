@@ -5,7 +5,7 @@ with dspy.context(lm=lm):
     notes(history=history, notes=[{"id": "n1", "text": "Lives in Leeds"}]).removals
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import dspy
 import regex
 from anyascii import anyascii
 
-from rewright.programs.text.languages import is_english
+from rewright.programs.model.steps import Ask, Reply, Steps
 from rewright.programs.notation import Fact, Reasoning, Source, joined, render
 from rewright.programs.notation.statements import written
 from rewright.programs.notes.conversation import Part, parts, spoken
@@ -22,7 +22,9 @@ from rewright.programs.notes.grammar import facts_grammar, verdict_grammar
 from rewright.programs.notes.memory import Memory
 from rewright.programs.reasoning.chunks import chunk_bytes
 from rewright.programs.reasoning.findings import Findings
-from rewright.programs.model.steps import Ask, Reply, Steps, StepwiseProgram
+from rewright.programs.reasoning.stepwise import StepwiseProgram
+from rewright.programs.text.languages import is_english
+from rewright.signatures.labels import NotesLabels
 from rewright.signatures.notes import VERDICTS, CompareSignature, NotesRequest, NotesResult, NotesSignature
 
 TOKENS_PER_LINE = 150
@@ -44,6 +46,8 @@ class Notes(StepwiseProgram):
     request_type = NotesRequest
     result_type = NotesResult
     signature = NotesSignature
+    output_field = "additions"
+    labels_type = NotesLabels
     forgeable_fields = ("history",)
 
     def __init__(self) -> None:
@@ -55,6 +59,10 @@ class Notes(StepwiseProgram):
 
     def reason_to_skip(self, request: NotesRequest) -> str | None:
         return None if next(spoken(request.history), None) else "the history has no user or assistant turn"
+
+    def reply_for(self, request: NotesRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        facts = [f"{one.text} | {one.importance}" for one in NotesLabels.model_validate(example).additions]
+        return {"facts": facts} if facts else None
 
     def steps(self, request: NotesRequest) -> Steps:
         findings = Findings()
@@ -104,7 +112,8 @@ class Notes(StepwiseProgram):
     def _ask_to_compare(self, part: Part, notes: list[str], fact: str, reasons: bool) -> Ask:
         numbered = [f"{number}. {text}" for number, text in enumerate(notes, 1)]
         inputs = {"conversation": part.lines, "old_notes": numbered or ["none"], "new_fact": fact}
-        return Ask(self.compare, inputs, partial(verdict_grammar, part.texts, numbered, reasons), 5 * TOKENS_PER_LINE)
+        grammar = partial(verdict_grammar, part.texts, numbered, reasons)
+        return Ask(self.compare, inputs, lambda: {"grammar": grammar(), "max_tokens": 5 * TOKENS_PER_LINE})
 
 
 def _verdict(reply: Reply, notes: int) -> _Verdict | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rewright.programs.text.history import is_spoken
 from rewright.programs.reasoning.chunks import chunks
+from rewright.programs.text.history import is_spoken
 from rewright.signatures.common import Turn
 
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from rewright.programs.reasoning.findings import Findings
 from rewright.programs.text.glossary import NEGATIONS, word_set
 from rewright.programs.text.history import shortened
-from rewright.programs.reasoning.findings import Findings
 from rewright.programs.text.words import plain_form, words
 from rewright.signatures.notes import Note, NoteId
 

@@ -5,18 +5,20 @@ with dspy.context(lm=lm):
     plan(query="Oppose the motion to dismiss", context_packet=packet).queries
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import dspy
 
 from rewright.programs.base import Program
-from rewright.programs.text.history import shortened
-from rewright.programs.text.languages import unreadable_script
 from rewright.programs.checks.repairs import without_thinking
+from rewright.programs.checks.secrets import NOTHING_ELSE, noting_the_gap
 from rewright.programs.plan.packet import Packet
 from rewright.programs.plan.queries import Queries
-from rewright.programs.checks.secrets import NOTHING_ELSE, noting_the_gap
+from rewright.programs.text.history import shortened
+from rewright.programs.text.languages import unreadable_script
 from rewright.signatures.common import Status
+from rewright.signatures.labels import PlanLabels
 from rewright.signatures.plan import PlanRequest, PlanResult, PlanSignature
 
 QUESTION_BYTES = 2_000
@@ -27,11 +29,10 @@ class Plan(Program):
     request_type = PlanRequest
     result_type = PlanResult
     signature = PlanSignature
+    output_field = "queries"
+    labels_type = PlanLabels
     forgeable_fields = secret_free_fields = ("query", "context_packet")
     may_retry = False
-
-    def reason_to_skip(self, request: PlanRequest) -> None:
-        return None
 
     def without_model(self, request: PlanRequest) -> dspy.Prediction | None:
         """If the model can read neither the question nor a packet, the queries are formed from the user's words."""
@@ -56,12 +57,13 @@ class Plan(Program):
             "count": request.count,
         }
 
-    def reply_tokens(self, request: PlanRequest) -> int:
-        return (request.count + 1) * CHARACTERS_PER_QUERY
+    def reply_for(self, request: PlanRequest, example: Mapping[str, Any]) -> dict[str, Any] | None:
+        queries = PlanLabels.model_validate(example).queries
+        return {"queries": queries} if len(queries) == request.count else None
 
-    def engine_options(self, request: PlanRequest) -> dict[str, Any]:
+    def limits(self, request: PlanRequest) -> dict[str, Any]:
         grammar = rf'root ::= "Queries:" ("\n" [^\n]{{3,{CHARACTERS_PER_QUERY}}}){{{request.count}}}'
-        return super().engine_options(request) | {"grammar": grammar}
+        return {"max_tokens": (request.count + 1) * CHARACTERS_PER_QUERY, "grammar": grammar}
 
     def review(self, request: PlanRequest, reply: dspy.Prediction) -> dspy.Prediction:
         written = without_thinking("\n".join(reply.queries))
@@ -74,13 +76,12 @@ class Plan(Program):
             queries.complete()
             reason = "; ".join(queries.faults) or None
             outcome = dspy.Prediction(queries=queries.texts, status="repaired" if reason else "ok", reason=reason)
-        outcome.unmended = {"queries": reply.queries}
+        outcome.unrepaired = {"queries": reply.queries}
         return outcome
 
     def after_screening(self, request: PlanRequest, screened: PlanRequest, outcome: dspy.Prediction) -> dspy.Prediction:
         return noting_the_gap(outcome)
 
     def own_words(self, request: PlanRequest, status: Status, reason: str) -> dspy.Prediction:
-        request = self.screen(request).request
         queries = [request.query] if status == "disabled" else Queries(request).formed_without_a_model()
         return dspy.Prediction(queries=list(filter(None, queries)), status=status, reason=reason)

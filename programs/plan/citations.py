@@ -44,7 +44,7 @@ class Citations:
             cited |= {statute} if found else set()
         return cited
 
-    def mended(self, query: str) -> tuple[str, list[str]]:
+    def repaired(self, query: str) -> tuple[str, list[str]]:
         """The query with its statutes made exact and without invented citations, and those citations."""
         invented = []
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import regex
 
-from rewright.programs.text.history import shortened
 from rewright.programs.plan.circuits import circuit_above, place_in
 from rewright.programs.plan.phrases import key_phrases, key_words, short_name
 from rewright.programs.search.keywords import Keywords, keywords
+from rewright.programs.text.history import shortened
 from rewright.signatures.plan import ContextPacket, PlanRequest, texts_in
 
 FIELD_BYTES = 500

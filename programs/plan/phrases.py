@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import regex
 
-from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS, word_set
 from rewright.programs.search.keywords import keywords, stem
+from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS, word_set
 
 # How a packet reports who says what. These words make no search.
 _REPORTING = word_set(

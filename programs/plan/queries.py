@@ -6,14 +6,14 @@ from math import ceil
 
 import regex
 
-from rewright.programs.checks.rewrites import listed
 from rewright.programs.checks.repairs import bare_line
-from rewright.programs.text.once import once
+from rewright.programs.checks.rewrites import listed
 from rewright.programs.plan.circuits import NAMED_CIRCUIT, circuit_named
 from rewright.programs.plan.citations import Citations
 from rewright.programs.plan.packet import Element, Packet
 from rewright.programs.plan.phrases import key_words
 from rewright.programs.search.keywords import keywords, stem
+from rewright.programs.text.once import once
 from rewright.signatures.limits import MOST_QUERIES
 from rewright.signatures.plan import PlanRequest, texts_in
 
@@ -166,7 +166,7 @@ class Queries:
             self._fault(f"{found[0]!r} is not above this court")
             return self._packet.circuit or ""
 
-        exact, invented = self._citations.mended(NAMED_CIRCUIT.sub(true_circuit, query))
+        exact, invented = self._citations.repaired(NAMED_CIRCUIT.sub(true_circuit, query))
         if invented:
             self._fault(f"a query cited {listed(invented)}, which nobody gave")
         elif self._citations.cited_in(exact) != self._citations.cited_in(query):

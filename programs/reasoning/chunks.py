@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rewright.programs.model.steps import model_is_embedded
+from rewright.programs.model.abilities import abilities
 
 # Sizes are in UTF-8 bytes, because no script takes more than one token per byte.
-EMBEDDED_CHUNK_BYTES, SERVED_CHUNK_BYTES = 2_000, 4_000
+SMALL_CHUNK_BYTES, LARGE_CHUNK_BYTES = 2_000, 4_000
 _BREAKS = tuple(map(re.compile, (r"\n[^\S\n]*\n", r"[.!?][\"”')]?\s+(?![a-z0-9])|[。！？։]", r"\n", r"\s")))
 
 
@@ -23,7 +23,7 @@ class Chunk(NamedTuple):
 
 
 def chunk_bytes() -> int:
-    return EMBEDDED_CHUNK_BYTES if model_is_embedded() else SERVED_CHUNK_BYTES
+    return SMALL_CHUNK_BYTES if abilities().context_tokens else LARGE_CHUNK_BYTES
 
 
 def chunks(text: str, size: int, *, overlap: bool = False) -> Iterator[Chunk]:

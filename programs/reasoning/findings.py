@@ -5,10 +5,10 @@ from typing import Any
 import dspy
 import regex
 
-from rewright.programs.text.languages import unreadable_script
 from rewright.programs.checks.repairs import without_thinking
-from rewright.programs.notation import NotationError, Reasoning, Source, parse, problems
 from rewright.programs.model.steps import Reply
+from rewright.programs.notation import NotationError, Reasoning, Source, parse, problems
+from rewright.programs.text.languages import unreadable_script
 
 NO_REASONING = "Leave out the quotes and the reasoning."
 MOST_FAULTS_NAMED = 10

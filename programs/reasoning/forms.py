@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from rewright.programs.text.glossary import FUNCTION_WORDS
 from rewright.programs.notation.statements import escaped
+from rewright.programs.text.glossary import FUNCTION_WORDS
 
 MOST_PIECES_IN_A_NAME = 12
 PIECES_BEFORE, PIECES_AFTER = 4, 5

@@ -9,10 +9,10 @@ from itertools import dropwhile, pairwise, takewhile
 
 import regex
 
-from rewright.programs.text.glossary import AUXILIARIES, NEGATIONS, PERSONAL_PRONOUNS, word_set
-from rewright.programs.text.languages import in_latin_letters, is_english, scripts_in, sounds_alike
 from rewright.programs.search import glossary
 from rewright.programs.search.keywords import Keywords, key, keywords
+from rewright.programs.text.glossary import AUXILIARIES, NEGATIONS, PERSONAL_PRONOUNS, word_set
+from rewright.programs.text.languages import in_latin_letters, is_english, scripts_in, sounds_alike
 
 MOST_WORDS_KEPT_WHOLE = 14
 MOST_REFERENTS = 2

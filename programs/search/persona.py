@@ -2,10 +2,10 @@
 
 import regex
 
-from rewright.programs.text.history import Line, shortened
-from rewright.programs.text.languages import in_latin_letters, is_english, unreadable_script
 from rewright.programs.search import glossary
 from rewright.programs.search.keywords import key, keywords
+from rewright.programs.text.history import Line, shortened
+from rewright.programs.text.languages import in_latin_letters, is_english, unreadable_script
 from rewright.programs.text.words import words
 from rewright.signatures.search import Persona
 

@@ -1,20 +1,20 @@
-"""A query, put together from a model's reply, then checked and mended."""
+"""A query, put together from a model's reply, then checked and repaired."""
 
 from datetime import date
 
 import dspy
 import regex
 
-from rewright.runtime.backends.onnx.adapter import model_is_a_student
 from rewright.programs.checks.rewrites import listed
-from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS
-from rewright.programs.text.history import Line
-from rewright.programs.text.languages import is_english, sounds_alike, unreadable_script
+from rewright.programs.model.abilities import abilities
 from rewright.programs.search import glossary
 from rewright.programs.search.entities import Asked, restore
 from rewright.programs.search.keywords import Keywords, key, keywords
 from rewright.programs.search.persona import is_addressed, name_in_query, workplace
 from rewright.programs.search.years import YEAR, year_meant
+from rewright.programs.text.glossary import FUNCTION_WORDS, NEGATIONS
+from rewright.programs.text.history import Line
+from rewright.programs.text.languages import is_english, sounds_alike, unreadable_script
 from rewright.signatures.search import SearchRequest
 
 MOST_KEYWORDS = 24
@@ -57,7 +57,7 @@ class Query:
                 parts += addition
         return " ".join(parts)
 
-    def beyond_mending(self) -> str | None:
+    def beyond_repair(self) -> str | None:
         if self._unreadable:
             return None
         if not self._keywords:
@@ -73,8 +73,8 @@ class Query:
             "the model's keywords are not about the question" if self._asked.english and asked and not related else None
         )
 
-    def mend(self) -> list[str]:
-        """Mend each fault, and say what it was."""
+    def repair(self) -> list[str]:
+        """Repair each fault, and say what it was."""
         checks = (self._plain, self._no_stale_year, self._no_misread_place, self._no_guess, self._keeps_entities)
         steps = (
             *((self._users_words,) if self._unreadable else checks),
@@ -109,9 +109,9 @@ class Query:
         return f"the query had the year {listed(stale)}, which nobody gave" if stale else None
 
     def _no_misread_place(self) -> str | None:
-        """Shown an identity only in transliteration, a student may give another country than the one it names."""
+        """Shown an identity only in transliteration, a model that cannot even copy it may give another country."""
         identity = self._request.persona.identity[:LONGEST_FIELD_READ] if self._request.persona else ""
-        if not model_is_a_student() or unreadable_script(identity) in (None, "ARMENIAN"):
+        if abilities().copies_any_script or unreadable_script(identity) in (None, "ARMENIAN"):
             return None
         said = keywords(identity)
         wrong = [item for item in self._context if not all(any(sounds_alike(w, s) for s in said) for w in item)]

@@ -3,10 +3,10 @@
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-import dspy
 import regex
 from anyascii import anyascii
 
+from rewright.programs.model.abilities import abilities
 from rewright.programs.text.glossary import word_set
 from rewright.programs.text.words import script_of, words
 
@@ -43,7 +43,7 @@ def scripts_in(text: str) -> set[str]:
 
 def unreadable_script(text: str) -> str | None:
     """The script of a good part of `text`, if the current model is known not to read it."""
-    known = getattr(getattr(dspy.settings.lm, "engine", None), "scripts", None)
+    known = abilities().scripts
     if known is None:
         return None
     scripts = [script_of(letter) for letter in text if letter.isalpha()]

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from rewright.api import Rewright
 from rewright.batch.ordering import in_order
-from rewright.data.requests import Row
 from rewright.data.formats.text import DataError
+from rewright.data.requests import Row
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import impersonal
 from rewright.signatures.common import Result
@@ -49,7 +49,7 @@ def _answer(rewright: Rewright, job: Job, row: Row) -> dict[str, Any]:
 def _patiently(rewright: Rewright, job: Job, fields: dict[str, Any]) -> Result:
     """Behind an open breaker, a short outage would turn every remaining row into a fallback within seconds."""
     pipeline, gives_up = rewright.pipeline(job.task), time.monotonic() + job.wait
-    models = list(filter(None, (pipeline.model, pipeline.backup)))
+    models = list(filter(None, (pipeline.model, pipeline.route.backup)))
     while True:
         result = rewright.run(job.task, fields)
         if not (job.wait and result.meta.status == "fallback" and all(model.is_down for model in models)):

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from rewright.data.requests import Row
 from rewright.data.formats.text import DataError, json_line
+from rewright.data.requests import Row
 from rewright.runtime.errors import SetupError
 from rewright.runtime.files import Sources, prepare
 

@@ -15,8 +15,8 @@ from rewright.batch.lines import KEY, Lines, key_of, naming_faults, opened, whol
 from rewright.batch.redoing import Redoing
 from rewright.batch.tables import columns_of, is_table, records_in_table, write_table
 from rewright.batch.tally import Answer, Tally
-from rewright.data.requests import Row
 from rewright.data.formats.text import DataError, json_line
+from rewright.data.requests import Row
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import failure_of
 from rewright.runtime.files import PRIVATE, Sources, restrict, write_whole

@@ -40,7 +40,7 @@ def records_in_table(path: Path, key: str) -> Iterator[dict[str, Any]]:
 
 def columns_of(task: Task) -> dict[str, Any]:
     """Each with its type."""
-    fields = {name: field.annotation for name, field in task.program_type().result_type.model_fields.items()}
+    fields = {name: field.annotation for name, field in task.program_type.result_type.model_fields.items()}
     meta = {"meta": fields.pop("meta")}
     return {"id": str, **fields, **meta, "error": str, "line": int, "request_key": str}
 

@@ -24,11 +24,11 @@ def console() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parsed(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    _log_to_stderr(getattr(options, "verbose", 0))
     try:
+        options = _parsed(arguments)
+        _log_to_stderr(getattr(options, "verbose", 0))
         status: int = options.handle(options)
         sys.stdout.flush()
     except (DataError, SetupError, StoreError) as error:
@@ -43,21 +43,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parsed(arguments: Sequence[str] | None) -> argparse.Namespace:
     """Before Python 3.12, argparse loses an optional FILE that stands after a flag."""
-    parser = _parser()
+    parser = _parser(sys.argv[1:] if arguments is None else arguments)
     options, rest = parser.parse_known_args(arguments)
     if options.handle is run.handle and options.file == "-" and len(rest) == 1 and not re.match("-.", rest[0]):
         options.file = rest.pop()
     return parser.parse_args(arguments) if rest else options
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the task that is named gets its flags, since finding them may import its module."""
     parser = argparse.ArgumentParser(
         prog="rewright", description="Turn what a person typed into what a search engine, database or agent needs."
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for row in TASKS.values():
-        task.add_arguments(commands.add_parser(row.name, help=row.summary, description=row.summary), row)
+        of_task = commands.add_parser(row.name, help=row.summary.replace("%", "%%"), description=row.summary)
+        if row.name in arguments[:1]:
+            task.add_arguments(of_task, row)
     others = {
         "run": run,
         "serve": serve,

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--systems", metavar="A,B", help="of fast, general, langchain, llamaindex and two-calls")
     parser.add_argument("--model", default="local", help="the general model, which the peers run on too (local)")
     parser.add_argument("--api-base", metavar="URL", help="its address, if it is served")
-    parser.add_argument("--fast", default="fast", metavar="FOLDER", help="a student other than the shipped one")
+    parser.add_argument("--fast", default="fast", metavar="FOLDER", help="a fast model other than the shipped one")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.set_defaults(handle=handle)
 

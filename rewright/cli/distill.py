@@ -22,14 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--student", dest="base", default=Recipe.base, metavar="NAME", help="flan-t5-base (default) or flan-t5-small"
     )
-    parser.add_argument("--from", dest="start", metavar="STUDENT", help="go on training this one: fast, or a folder")
+    parser.add_argument("--from", dest="start", metavar="MODEL", help="go on training this one: fast, or a folder")
     parser.add_argument("--epochs", type=count, default=Recipe.epochs, metavar="N")
-    parser.add_argument("--lessons", type=count, metavar="N", help="study only N lessons, the shorter ones favoured")
+    parser.add_argument("--lessons", dest="most_examples", type=count, metavar="N", help="train on only N examples")
     parser.add_argument("--rank", type=count, default=Recipe.rank, metavar="N", help="the adapter's rank")
     parser.add_argument("--learning-rate", type=positive_number, default=Recipe.learning_rate, metavar="RATE")
     parser.add_argument("--batch-tokens", type=count, default=Recipe.batch_tokens, metavar="N", help="per step")
     parser.add_argument("--seed", type=int, default=Recipe.seed, metavar="N")
-    parser.add_argument("--json", action="store_true", help="print the student's record as JSON")
+    parser.add_argument("--json", action="store_true", help="print the fast model's record as JSON")
     parser.set_defaults(handle=handle)
 
 
@@ -44,19 +44,19 @@ def handle(options: argparse.Namespace) -> int:
 
     from rewright.api import Rewright
     from rewright.optimize.distill.job import Distillation, files_for
-    from rewright.runtime.backends.onnx.folder import SHIPPED_NAME, Student
+    from rewright.runtime.backends.onnx.folder import SHIPPED_NAME, FastModel
 
     recipe = Recipe(**{field.name: getattr(options, field.name) for field in fields(Recipe)})
     teacher = Rewright(options.teacher, api_base=options.api_base).pipeline if options.teacher else None
     start = None
     if options.start:
-        start = Student.shipped() if options.start == SHIPPED_NAME else Student.read(Path(options.start))
+        start = FastModel.shipped() if options.start == SHIPPED_NAME else FastModel.read(Path(options.start))
     files = files_for(tasks, own, shipped=not options.only_data)
-    student = Distillation(files, options.out, recipe, teacher=teacher, start=start).run()
+    trained = Distillation(files, options.out, recipe, teacher=teacher, start=start).run()
     if options.json:
-        print(student.card.model_dump_json(indent=2))
+        print(trained.card.model_dump_json(indent=2))
         return 0
-    for task, scores in student.card.provenance["validation"].items():
+    for task, scores in trained.card.provenance["validation"].items():
         print(f"{task}, on its validation split: {json.dumps(scores)}")
     print(f"Use it with --model {options.out}")
     return 0

@@ -18,7 +18,7 @@ from rewright.cli.options import (
 )
 from rewright.cli.scores import report_as_text
 from rewright.data.formats.text import DataError
-from rewright.runtime.tasks import TASKS
+from rewright.runtime.tasks import TASKS, task_named
 
 if TYPE_CHECKING:
     from rewright.evaluating import Evaluation, System
@@ -92,16 +92,19 @@ def _tasks(options: argparse.Namespace) -> list[str]:
     if options.baseline:
         from rewright.optimize.evaluate.gate import read_baseline
 
-        return [read_baseline(options.baseline).task]
+        if (task := read_baseline(options.baseline).task) not in TASKS:
+            raise DataError(f"{options.baseline} is for the task {task!r}, which is not installed")
+        return [task]
     if not options.gate or options.data or options.outputs or options.report or options.save_baseline:
         raise DataError(f"name a task: {', '.join(TASKS)}")
-    return list(TASKS)
+    return [name for name, task in TASKS.items() if task.baseline]
 
 
 def _evaluated(options: argparse.Namespace, task: str) -> "Evaluation":
     from rewright.evaluating import evaluate_task
-    from rewright.optimize.evaluate.gate import shipped_baseline
 
+    if options.gate and not (options.baseline or task_named(task).baseline):
+        raise DataError(f"{task} has no baseline of its own; store one with --save-baseline, and give it as --baseline")
     against: System | None = options.against_outputs
     if options.against or options.against_model:
         artifact = str(files("rewright.artifacts")) if options.against == "shipped" else options.against
@@ -112,6 +115,6 @@ def _evaluated(options: argparse.Namespace, task: str) -> "Evaluation":
         options.data,
         system=options.outputs or rewright_from(options, options.task, cache=False),
         against=against,
-        baseline=options.baseline or (shipped_baseline(task) if options.gate else None),
+        baseline=options.baseline or (TASKS[task].baseline if options.gate else None),
         **{name: getattr(options, name) for name in _PASSED_ON},
     )

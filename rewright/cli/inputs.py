@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -77,13 +78,28 @@ def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
         )
     if "today" in task.further_inputs:
         parser.add_argument("--today", metavar="DATE", help="an ISO date, in place of the clock's")
+    for name in _generic(task):
+        about = task.program_type.request_type.model_fields[name].description or ""
+        with suppress(argparse.ArgumentError):  # The flag is one of ours, such as --model. `run` takes the field.
+            parser.add_argument(
+                f"--{name.replace('_', '-')}", dest=f".{name}", metavar="VALUE", help=about.replace("%", "%%")
+            )
+
+
+def _generic(task: Task) -> list[str]:
+    """The inputs of another package's task. Each takes a text, or else JSON."""
+    ours = (*_FLAGS, "files", "persona", "context_packet", "history", "known_answers", "today")
+    return [name for name in task.further_inputs if name not in ours]
 
 
 def request_fields(task: Task, options: argparse.Namespace) -> dict[str, Any]:
     from rewright.data.cases import packet_from_case
     from rewright.data.profiles import with_profile_read
 
-    fields = {name: getattr(options, name) for name in (task.text_field, *task.further_inputs)}
+    fields = {name: getattr(options, name, None) for name in task.fields}
+    for name in _generic(task):
+        given = getattr(options, f".{name}", None)
+        fields[name] = given if given is None or name in task.plain_texts else _value(given)
     if "history" in fields:
         fields["history"] = [*_read_list("history", options.history, "messages"), *options.turns]
     if task.text_field == "history":
@@ -103,7 +119,15 @@ def request_fields(task: Task, options: argparse.Namespace) -> dict[str, Any]:
     if "context_packet" in fields:
         packet = options.context_packet and _json("context_packet", options.context_packet)
         fields["context_packet"] = packet if options.case is None else packet_from_case(options.case, packet)
-    return with_profile_read({name: value for name, value in fields.items() if value is not None})
+    chosen = {name: value for name, value in fields.items() if value is not None}
+    return with_profile_read(task.program_type.request_type, chosen)
+
+
+def _value(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except DataError:
+        return text
 
 
 def _persona(options: argparse.Namespace) -> Any:
@@ -150,11 +174,7 @@ def _turn(role: str, content: str) -> dict[str, str]:
 
 
 def _facts(text: str) -> list[Any]:
-    try:
-        listed = parse_json(text)
-    except DataError:
-        return [text]
-    return listed if isinstance(listed, list) else [text]
+    return listed if isinstance(listed := _value(text), list) else [text]
 
 
 def _files(sources: list[str]) -> dict[str, Any]:

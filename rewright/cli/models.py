@@ -53,9 +53,9 @@ def _entries() -> dict[str, _Entry]:
     from rewright.runtime.backends.hub import store
     from rewright.runtime.backends.hub.catalog import CATALOG
     from rewright.runtime.backends.onnx.bases import BASES
-    from rewright.runtime.backends.onnx.folder import Student
+    from rewright.runtime.backends.onnx.folder import FastModel
 
-    fast = Student.shipped()
+    fast = FastModel.shipped()
     entries = {
         name: _Entry(model, store.folder_of(model), store.path_of(model), partial(store.fetch, model))
         for name, model in CATALOG.items()

@@ -56,7 +56,7 @@ def add_model_options(parser: argparse.ArgumentParser, *, has_backup: bool = Tru
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
-        help="auto (default), fast, local, a name from `rewright models`, provider/NAME, a .gguf or a student's folder",
+        help="auto (default), fast, local, a name from `rewright models`, provider/NAME, a .gguf or a model's folder",
     )
     group.add_argument("--api-base", metavar="URL", help="a served model's address; its key goes in REWRIGHT_API_KEY")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for a whole request (30 on a served model)")

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rewright.data.requests import Row
 
 SUMMARY = "give a result for each request in a file or on stdin; with --out, run it again to resume"
-FAST_BATCH, LARGEST_BATCH = 16, 256
+LARGEST_BATCH = 256
 WAIT_SECONDS = 300
 
 
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="FILE", help="write to a .jsonl, .csv or .parquet file; run again, it resumes"
     )
     parser.add_argument(
-        "--batch", type=count, metavar="N", help=f"requests at once (default: {FAST_BATCH} on a fast model, else 1)"
+        "--batch", type=count, metavar="N", help="requests at once (default: 16 on a fast model, else 1)"
     )
     parser.add_argument(
         "--wait",
@@ -73,7 +73,7 @@ def handle(options: argparse.Namespace) -> int:
     task = TASKS[options.task]
     # The reading thread may still wait for a line at exit. Python would abort if it held the lock of stdin's buffer.
     source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if options.file == "-" else Path(options.file)
-    rows = read_requests(source, task.program_type().request_type, task.text_field)
+    rows = read_requests(source, task.program_type.request_type, task.text_field)
     tally, sources = Tally(), [source if isinstance(source, Path) else None]
     output, stdout = Output(options.out, task, sources, tally) if options.out else None, sys.stdout
     status, remarks = 0, []
@@ -108,7 +108,7 @@ def _answering(
     pipeline = rewright.pipeline(options.task)
     pipeline.require_cover()
     wait = options.wait if options.wait is not None else WAIT_SECONDS if options.out else 0
-    job = Job(options.task, options.batch or (FAST_BATCH if pipeline.model.student else 1), wait)
+    job = Job(options.task, options.batch or pipeline.model.batch, wait)
     if options.ray is None:
         return job, partial(answers, rewright)
     from rewright.cluster.batches import answers_on_ray

@@ -8,11 +8,10 @@ from typing import Any, Self
 from rewright.api import Rewright
 from rewright.cluster.connection import return_to_users_home
 from rewright.runtime import settings
-from rewright.runtime.backends.choice import Model
+from rewright.runtime.backends.base import Backend
 
 logger = logging.getLogger("rewright")
 
-GENERAL_MODEL_THREADS = 4
 _PASSED_ON = ("REWRIGHT_", "MLFLOW_TRACKING_URI")
 _OF_THE_MACHINE = ("REWRIGHT_CACHE_DIR",)
 
@@ -26,10 +25,8 @@ class WorkerSettings:
     cores: int
 
     @classmethod
-    def like(cls, arguments: dict[str, Any], model: Model) -> Self:
-        """A general model takes 3 GB, so there are fewer copies of it, with more cores each."""
-        is_general = model.embedded and not model.student
-        usual = min(GENERAL_MODEL_THREADS, settings.threads()) if is_general else 1
+    def like(cls, arguments: dict[str, Any], model: Backend) -> Self:
+        usual = min(model.cores, settings.threads())
         passed = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
         environment = {name: value for name, value in passed.items() if name not in _OF_THE_MACHINE}
         return cls(arguments, environment, settings.threads() if settings.from_environment("THREADS") else usual)

@@ -1,4 +1,4 @@
-"""The HTTP door. It needs the `serve` extra. `rewright serve` runs it, and so can any ASGI server:
+"""The HTTP service. It needs the `serve` extra. `rewright serve` runs it, and so can any ASGI server:
 
 app = create_app(Rewright(), token="...")
 """

@@ -83,7 +83,7 @@ def _task_state(pipeline: Pipeline) -> TaskState:
         artifact=pipeline.artifact,
         disabled=pipeline.disabled,
         down=model.is_down,
-        backup=pipeline.backup.name if pipeline.backup else None,
+        backup=pipeline.route.backup.name if pipeline.route.backup else None,
     )
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field, JsonValue, field_validator
 
-from rewright.programs.notation.explanation import decisions_in
 from rewright.programs.notation import Reasoning
+from rewright.programs.notation.explanation import decisions_in
 from rewright.runtime.background import in_thread
 from rewright.runtime.tasks import TASKS
 from rewright.signatures.common import Request, json_text
@@ -16,7 +16,7 @@ from rewright.signatures.common import Request, json_text
 _KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 # No script, style or connection but our own, and no way to write a text into the page as markup.
 _POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-_SHOWN = ("name", "summary", "text_field", "output_field", "further_inputs")
+_SHOWN = ("name", "summary", "text_field", "output_field", "further_inputs", "plain_texts")
 
 
 class Explain(Request):

@@ -1,4 +1,4 @@
-"""Routes read JSON as the other doors do: a byte-order mark is fine, and a fault is named."""
+"""Routes read JSON as the command does: a byte-order mark is fine, and a fault is named."""
 
 import io
 from collections.abc import Callable, Coroutine

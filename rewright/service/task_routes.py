@@ -38,7 +38,7 @@ def add_task_routes(router: APIRouter, rewright: Rewright, metrics: Metrics) -> 
 
 
 def _add_task(router: APIRouter, task: Task, rewright: Rewright, metrics: Metrics) -> None:
-    program = task.program_type()
+    program = task.program_type
     optional: dict[str, Any] = {"history": (History, [])} if task.text_field == "history" else {}
     body_type = create_model(program.request_type.__name__, __base__=(Caller, program.request_type), **optional)
 

@@ -1,1 +1,1 @@
-"""Embedded and served models, each offered to the programs as a `dspy.LM`."""
+"""A backend runs a model: `served/` over HTTP, `gguf/` in llama.cpp, and `onnx/` for the fast model."""

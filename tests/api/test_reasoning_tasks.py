@@ -28,7 +28,7 @@ def content(result):
 
 
 @each_task
-def test_every_door_gives_one_result_and_explain_reads_it(task, rewright, served, command):
+def test_every_entry_point_gives_one_result_and_explain_reads_it(task, rewright, served, command):
     served.says(REPLIES[task])
     result = getattr(rewright, task)(**REQUESTS[task])
     assert result.meta.status == "ok"

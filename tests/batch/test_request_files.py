@@ -12,8 +12,8 @@ from pyarrow import parquet
 from scripted_server import WORKING, follow_up
 
 from rewright import DataError, ExpandRequest
-from rewright.data.requests import read_requests
 from rewright.data.formats.tables import csv_lines, csv_records
+from rewright.data.requests import read_requests
 from rewright.runtime.tasks import TASKS
 
 REQUESTS = [{"id": "a", **follow_up("Zürich")}, {"id": "b", "question": 'Say "hi", then;\nstop'}]

@@ -14,11 +14,11 @@ from rewright.batch import lines
 from rewright.cli import main
 from rewright.data.examples import reading as examples
 from rewright.data.profiles import read_profile
-from rewright.optimize.records import journal
 from rewright.optimize.evaluate import gate
+from rewright.optimize.records import journal
 from rewright.runtime import artifacts
-from rewright.runtime.store import migrations
 from rewright.runtime.backends.onnx import folder
+from rewright.runtime.store import migrations
 from rewright.signatures import domain
 
 NEWEST = {
@@ -87,7 +87,7 @@ def test_a_history_database_opens_whole(kept, tmp_path):
     assert dict(store.delete("ana")) == {"turns": 2, "results": 1, "corrections": 1, "clarifications": 1}
 
 
-def test_a_student_opens(kept):
+def test_a_fast_model_opens(kept):
     (kept / "student_1.json").rename(kept / "student.json")
-    student = folder.Student.read(kept)
+    student = folder.FastModel.read(kept)
     assert (student.base.name, student.card.tasks) == ("flan-t5-base", ["expand", "search", "analyze"])

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewright.data.examples.reading import read_examples, shipped_examples
+from rewright.data.examples.reading import read_examples
 from rewright.data.formats.text import DataError
 from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
@@ -127,7 +127,7 @@ def test_gecor_gives_each_variant_of_a_turn(read):
 def test_no_shipped_demo_is_in_the_validation_set():
     artifact = json.loads((Path(__file__).parents[2] / "artifacts/expand.json").read_bytes())
     demos = {demo["rewritten"] for demo in artifact["predictors"]["predict"]["demos"]}
-    labels = {example.expected for example in read_examples(shipped_examples("expand"), SHAPE)}
+    labels = {example.expected for example in read_examples(TASKS["expand"].examples / "validation.jsonl", SHAPE)}
     assert demos
     assert labels
     assert not demos & labels

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rewright.data.examples.reading import read_examples
-from rewright.data.sets import SPLITS, load_set, split_files
+from rewright.data.sets import SPLITS, load_set, set_folder, split_files
 from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
 
@@ -12,7 +12,7 @@ SIZES |= dict.fromkeys(("answer", "notes", "entities", "relations"), 100)
 
 
 def rows(name, split):
-    return [json.loads(line) for file in split_files(name, split) for line in file.read_text().splitlines()]
+    return [json.loads(line) for file in split_files(set_folder(name), split) for line in file.read_text().splitlines()]
 
 
 @pytest.mark.parametrize(("name", "least"), SIZES.items())
@@ -21,7 +21,7 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
     shape = example_shape(TASKS[name.partition("/")[0]])
     assert sum(loaded.num_rows.values()) >= least
     for split in SPLITS:
-        [file] = split_files(name, split)
+        [file] = split_files(set_folder(name), split)
         examples = read_examples(file, shape)
         assert loaded[split][shape.text_field] == [one.request.model_dump()[shape.text_field] for one in examples]
         assert all(one.split == split and one.slices for one in examples)
@@ -33,7 +33,7 @@ def test_a_set_loads_through_datasets_with_nothing_lost(name, least, tmp_path):
 
 @pytest.mark.parametrize("name", SIZES)
 def test_a_set_has_labelled_examples_with_planted_instructions(name):
-    file = split_files(name, "test")[0].with_name("injection.jsonl")
+    file = split_files(set_folder(name), "test")[0].with_name("injection.jsonl")
     examples = read_examples(file, example_shape(TASKS[name.partition("/")[0]]))
     assert {one.split for one in examples} == {"validation", "test"}
     for example, row in zip(examples, map(json.loads, file.read_bytes().splitlines()), strict=True):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewright import DataError
-from rewright.data.sets import load_set, set_folder
 from rewright.data.examples.splits import fingerprint, overlaps, split_examples
+from rewright.data.sets import load_set, set_folder
 from rewright.optimize.evaluate.job import all_examples
 from rewright.runtime.tasks import TASKS
 

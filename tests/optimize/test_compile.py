@@ -100,7 +100,7 @@ def test_every_task_gets_labelled_demos_from_its_own_set(compiling, served, task
     compiled = compile_task(task, start="none", demos=3, sample=4, track=False, progress=False)
     assert set(compiled.provenance["candidates"]) == {"uncompiled", "start", "candidate 1"}
     assert max(len(request.body["messages"]) for request in served.requests) == 1 + 2 * 3 + 1
-    assert load_artifact(TASKS[task].program_type()(), task, compiled.path) == compiled.artifact
+    assert load_artifact(TASKS[task].program_type(), task, compiled.path) == compiled.artifact
 
 
 def test_only_train_examples_become_demos_and_test_ones_are_never_sent(compiling, served):

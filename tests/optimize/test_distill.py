@@ -6,8 +6,8 @@ import pytest
 from rewright import Rewright
 from rewright.cli import main
 from rewright.data.examples.reading import read_examples
-from rewright.data.sets import split_files
-from rewright.optimize.distill.examples import lessons_for, shipped_files, training_examples
+from rewright.data.sets import set_folder, split_files
+from rewright.optimize.distill.examples import shipped_files, training_examples, worded_examples
 from rewright.optimize.distill.replies import Teacher
 from rewright.optimize.evaluate.job import example_shape
 from rewright.runtime.tasks import TASKS
@@ -26,10 +26,10 @@ def written(path, rows):
 
 def replies(task, path, teacher=None):
     examples = training_examples(TASKS[task], path)
-    return {lesson["reply"].lower() for lesson in lessons_for(TASKS[task], {"own": examples}, teacher, 0)}
+    return {one["reply"].lower() for one in worded_examples(TASKS[task], {"own": examples}, teacher, 0)}
 
 
-def test_only_labels_that_pass_the_checks_become_lessons(tmp_path):
+def test_only_labels_that_pass_the_checks_are_trained_on(tmp_path):
     rows = [
         follow_up("gout", rewritten="Is gout rare?"),
         follow_up("asthma", rewritten="Is asthma rare in Peru?"),
@@ -50,14 +50,14 @@ def test_a_teacher_is_asked_once_and_only_its_checked_replies_are_kept(served, t
 
 
 @pytest.mark.parametrize("task", ["expand", "search", "analyze"])
-def test_no_shipped_lesson_repeats_a_test_or_validation_example(task):
+def test_no_training_example_repeats_a_test_or_validation_example(task):
     def key(example):
         return example.expected if task == "expand" else getattr(example.request, TASKS[task].text_field)
 
-    files = [*split_files(task, "test"), *split_files(task, "validation")]
+    files = [*split_files(set_folder(task), "test"), *split_files(set_folder(task), "validation")]
     held_apart = {key(one) for path in files for one in read_examples(path, example_shape(TASKS[task]))}
-    lessons = [path for path in shipped_files(TASKS[task]) if path.parent.name == "lessons"]
-    taught = {key(one) for path in lessons for one in training_examples(TASKS[task], path)}
+    further = [path for path in shipped_files(TASKS[task]) if path.parent.name == "training"]
+    taught = {key(one) for path in further for one in training_examples(TASKS[task], path)}
     assert len(taught) > 3_000
     assert held_apart.isdisjoint(taught)
 
@@ -69,7 +69,7 @@ def test_no_shipped_lesson_repeats_a_test_or_validation_example(task):
         (["--data", "own.jsonl"], 2, "as in expand=FILE"),
         (["expand", "--only-data", "--data", "own.jsonl"], 2, "never trained on those"),
         (["search", "--only-data", "--data", "odd.jsonl"], 2, "reply.query is not one of search's outputs"),
-        (["expand", "--student", "gpt"], 1, "unknown student 'gpt'"),
+        (["expand", "--student", "gpt"], 1, "unknown base model 'gpt'"),
         (["expand", "--only-data"], 2, "--only-data needs --data"),
         (["search", "--out", "."], 1, "holds other files"),
     ],
@@ -83,7 +83,7 @@ def test_a_mistake_is_named_before_any_training(tmp_path, monkeypatch, capsys, a
 
 
 @pytest.mark.model
-def test_an_interrupted_run_resumes_and_exports_a_student_that_learnt(tmp_path, monkeypatch, capsys):
+def test_an_interrupted_run_resumes_and_exports_a_fast_model_that_learnt(tmp_path, monkeypatch, capsys):
     from mlflow import MlflowClient
 
     from rewright.optimize.distill import training

@@ -11,8 +11,8 @@ from scipy.stats import binomtest
 
 from rewright import DataError, Rewright, SetupError, evaluate_task
 from rewright.data.examples.splits import sampled
+from rewright.optimize.evaluate.gate import read_baseline, require_same_examples
 from rewright.optimize.evaluate.job import chosen_examples
-from rewright.optimize.evaluate.gate import read_baseline, require_same_examples, shipped_baseline
 from rewright.optimize.evaluate.page import word_diff
 from rewright.runtime.tasks import TASKS
 
@@ -248,9 +248,9 @@ def test_a_format_1_baseline_still_gates(outputs, tmp_path):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_shipped_baseline_is_of_todays_examples(task):
-    baseline = read_baseline(shipped_baseline(task), task)
+    baseline = read_baseline(TASKS[task].baseline, task)
     examples = sampled(chosen_examples(TASKS[task]), baseline.selection.sample)
-    require_same_examples(baseline, shipped_baseline(task), examples)
+    require_same_examples(baseline, TASKS[task].baseline, examples)
     assert baseline.limits["quality"] > 0
 
 

@@ -17,14 +17,14 @@ def scores(served, tmp_path, capsys):
     return run
 
 
-def test_search_is_scored_before_and_after_mending(scores, served):
+def test_search_is_scored_before_and_after_repair(scores, served):
     served.says("Named: none\nKeywords: tax vote\nAbout persona: yes\nContext: Estonia")
     table = (
         "Question;Persona;Entities;Addressed;Context\n"
         'Did Kaja vote for the tax?;{"name": "Liis Tammik"};["Kaja"];FALSE;["Tartu|Estonia", "Riigikogu"]\n'
     )
     found = scores("search", table, name="set.csv")
-    assert list(found["before_mending"].values()) == [0, 0, 0, None, 0]
+    assert list(found["before_repair"].values()) == [0, 0, 0, None, 0]
     assert list(found["rewright"].values()) == [1, 1, 0, None, 0]
 
 
@@ -37,7 +37,7 @@ def test_analyze_is_scored_on_the_labels_that_are_given(scores, served):
         {"query": "List odrers", "must_contain": ["order"], "intent": "search"},
     ]
     found = scores("analyze", rows)
-    assert (found["before_mending"]["clarification_f1"], found["rewright"]["clarification_f1"]) == (0, 2 / 3)
+    assert (found["before_repair"]["clarification_f1"], found["rewright"]["clarification_f1"]) == (0, 2 / 3)
     wanted = {"clear_asked_back": 0, "intent": 0.5, "words_right": 1, "perfect_unchanged": 1, "category": None}
     assert wanted.items() <= found["rewright"].items()
     assert (found["rewright"]["confidence_auc"], found["no_rewrite"]["confidence_auc"]) == (0.75, 0.5)
@@ -49,7 +49,7 @@ def test_plan_is_scored_with_and_without_its_packet(scores, served):
     elements = [{"name": "circuit", "any_of": "Ninth Circuit"}, {"name": "issue", "any_of": "fee"}]
     rows = [{"query": "towing", "context_packet": packet, "count": 3, "elements": elements}]
     found = scores("plan", rows)
-    assert list(found["before_mending"].values()) == [0, 0, 0, 0.5, None, 0.2]
+    assert list(found["before_repair"].values()) == [0, 0, 0, 0.5, None, 0.2]
     assert list(found["rewright"].values()) == [1, 1, 1, 1, None, 1]
     assert list(scores("plan", rows, "--without", "context_packet")["rewright"].values()) == [1, 0, 1, 0.5, None, 0.6]
 

@@ -30,7 +30,7 @@ def test_typos_abbreviations_and_defaults_are_applied_and_reported(analyze, serv
     assert 0.70 <= result.confidence < 0.85
 
 
-def test_a_typo_is_not_mended_into_an_acronym_that_nobody_said(analyze):
+def test_a_typo_is_not_repaired_into_an_acronym_that_nobody_said(analyze):
     assert "EHP" not in analyze("List the ordrs in ech shop", "List the orders in the EHP shop").processed_query
     assert analyze("List the shops in the uas", "List the shops in the USA").processed_query.endswith("USA")
 

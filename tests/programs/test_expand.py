@@ -143,7 +143,7 @@ def test_a_right_rewrite_is_taken_out_of_its_wrapping(expand, reply):
 
 
 @pytest.mark.parametrize("reply", [f"<think>Perhaps {RIGHT}", f"1. {RIGHT}\n2. Where did Nvidia study?"])
-def test_mending_does_not_guess(expand, reply):
+def test_repair_does_not_guess(expand, reply):
     assert expand(NVIDIA, "Where did he study?", reply).meta.status == "fallback"
 
 

@@ -11,6 +11,7 @@ from rewright.programs.notation import parse, problems
 from rewright.programs.plan.circuits import circuit_above
 from rewright.programs.plan.citations import Citations
 from rewright.programs.search.entities import Asked, restore
+from rewright.runtime.backends.onnx.adapter import BareValues
 from rewright.signatures.analyze import AnalyzeRequest
 from rewright.signatures.answer import AnswerRequest
 from rewright.signatures.common import json_text
@@ -67,15 +68,15 @@ def test_thinking_goes_and_a_tag_that_is_spoken_of_stays(reply, said):
     assert without_thoughts(reply) == (said or reply)
 
 
-def test_a_students_thinking_and_surrogates_reach_no_result():
+def test_a_fast_models_thinking_and_surrogates_reach_no_result():
     reply = "<think>\nclear\n</think>\nvague\n\n\nPay | Her pay\ud800\n<think>Secret | A secret"
-    result = saying(reply, is_a_student=True).analyze("pull up info on maria")
+    result = saying(reply, adapter=BareValues).analyze("pull up info on maria")
     assert result.clarification_options[0].example_query == "Her pay\ufffd"
     assert "ecret" not in result.model_dump_json()
 
 
 def test_a_separator_character_in_a_text_does_not_break_the_grammar():
-    result = saying("Postgres | a store | database", takes_a_grammar=True).entities("a\x1c Postgres \x1f")
+    result = saying("Postgres | a store | database", takes_grammar=True).entities("a\x1c Postgres \x1f")
     assert [entity.name for entity in result.entities] == ["Postgres"]
 
 
@@ -106,7 +107,7 @@ def test_a_query_that_is_filled_out_does_not_repeat_another():
     [([], "Roe v. Wade§ 1983 immunity"), ([], "Rule § 5 12 immunity"), (["§"], "77 U.S.C. § 7654 immunity")],
 )
 def test_no_invented_citation_is_left_or_formed(statutes, query):
-    assert Citations(statutes, " ".join(statutes)).mended(query)[0] == "immunity"
+    assert Citations(statutes, " ".join(statutes)).repaired(query)[0] == "immunity"
 
 
 def test_any_stored_record_can_be_shown():

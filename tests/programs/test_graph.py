@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewright import Rewright
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.reasoning.chunks import chunks
-from rewright.runtime.backends.gguf.engine import in_process_lm
+from rewright.runtime.backends.in_process import in_process_lm
 
 TEXT = "Ada Quill founded Fenwick Mills in the Annex. Quill still runs it."
 ADA = 'Ada Quill | F1: "Ada Quill founded" > a founder | person'
@@ -176,7 +177,7 @@ def test_relations_is_compiled_from_the_same_extraction_as_entities(served):
 
 def test_a_list_that_an_embedded_model_had_to_end_is_reported():
     class Engine:
-        takes_a_grammar = True
+        abilities = Abilities(context_tokens=8_192, takes_grammar=True)
 
         def complete(self, request):
             lines = int(re.search(r"line\{1,(\d+)", request.config.extensions["grammar"])[1])

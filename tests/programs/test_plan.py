@@ -50,7 +50,7 @@ def test_what_is_missing_is_covered(plan):
 
 
 @pytest.mark.parametrize(
-    ("written", "mended"),
+    ("written", "repaired"),
     [
         ("42 USC 1983 towing seizure", GOOD[0]),
         ("42 u.s.c. §1983(b) towing seizure", GOOD[0]),
@@ -64,8 +64,8 @@ def test_what_is_missing_is_covered(plan):
         (f"{GOOD[0]} Rule 12(b)(6) Quill v. Harbor Tow", f"{GOOD[0]} Rule 12(b)(6) Quill v. Harbor Tow"),
     ],
 )
-def test_citations_are_exact_and_none_is_invented(plan, written, mended):
-    assert plan([written, *GOOD[1:]]).queries == [mended, *GOOD[1:]]
+def test_citations_are_exact_and_none_is_invented(plan, written, repaired):
+    assert plan([written, *GOOD[1:]]).queries == [repaired, *GOOD[1:]]
 
 
 def test_a_preamble_blank_lines_thinking_and_repeats_are_no_queries(plan):

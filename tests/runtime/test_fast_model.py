@@ -1,4 +1,4 @@
-"""The shipped student, and how `auto` shares the work between it and the general model."""
+"""The shipped fast model, and how `auto` shares the work between it and the general model."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from rewright import Rewright, SetupError
 from rewright.runtime.backends.hub import store
-from rewright.runtime.backends.onnx.folder import Student
+from rewright.runtime.backends.onnx.folder import FastModel
 from rewright.runtime.backends.onnx.tokens import Tokens
 
 pytestmark = pytest.mark.model
@@ -36,13 +36,13 @@ def fast():
 
 @pytest.fixture
 def only_fast(monkeypatch, tmp_path):
-    """A machine that has the student and no general model, and cannot download."""
-    merged = Student.shipped().fetch()
+    """A machine that has the fast model and no general model, and cannot download."""
+    merged = FastModel.shipped().fetch()
     stand_in = store.fetch(store.find("smollm2-135m"))
     monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    Student.shipped().cached.parent.mkdir(parents=True)
-    Student.shipped().cached.symlink_to(merged)
+    FastModel.shipped().cached.parent.mkdir(parents=True)
+    FastModel.shipped().cached.symlink_to(merged)
     return stand_in
 
 
@@ -57,7 +57,7 @@ def with_general(only_fast):
 def test_each_task_is_answered_in_one_call(fast, history):
     expanded = fast.expand("Where did he study?", history)
     assert (expanded.rewritten, expanded.meta.status) == ("Where did Jensen Huang study?", "ok")
-    assert (expanded.meta.model, expanded.meta.artifact) == ("fast", Student.shipped().fingerprint)
+    assert (expanded.meta.model, expanded.meta.artifact) == ("fast", FastModel.shipped().fingerprint)
     assert 60 > expanded.meta.prompt_tokens > expanded.meta.completion_tokens > 0
     persona = {"name": "Ana Ribeiro", "identity": "Mayor of Braga, Portugal."}
     searched = fast.search("What do you think of Rui's tram plan?", persona)
@@ -81,7 +81,7 @@ def test_a_name_with_letters_that_it_has_no_token_for_is_kept(fast, name):
 
 
 def test_any_text_survives_the_tokens():
-    tokens = Tokens(Student.shipped().fetch() / "tokenizer.json")
+    tokens = Tokens(FastModel.shipped().fetch() / "tokenizer.json")
 
     @given(
         st.text(max_size=60) | st.lists(st.sampled_from(["</s>", "<pad>", "•", "▁", "\n", " ", "ов", "a"])).map("".join)
@@ -145,7 +145,7 @@ def test_auto_needs_no_general_model_and_no_training_library(only_fast):
     assert done.stdout == "fast fallback set()\n"
 
 
-def test_auto_goes_up_only_when_the_student_fails_or_cannot_read(with_general):
+def test_auto_goes_up_only_when_the_fast_model_fails_or_cannot_read(with_general):
     auto = Rewright()
     assert auto.expand("Is it rare?", about("gout")).meta.model == "fast"
     russian = auto.expand("Где он учился?", about("gout")).meta
@@ -163,7 +163,7 @@ def test_a_country_is_not_guessed_from_an_identity_that_it_cannot_read(fast):
 
 
 def test_auto_gives_a_task_with_its_own_artifact_to_the_general_model(tmp_path):
-    shutil.copy(Student.shipped().folder.with_name("search.json"), tmp_path)
+    shutil.copy(FastModel.shipped().folder.with_name("search.json"), tmp_path)
     auto = Rewright(artifact=tmp_path)
     names = [auto.pipeline(task).model.name for task in ("expand", "search", "analyze", "plan")]
     assert names == ["fast", "smollm3-3b", "smollm3-3b", "smollm3-3b"]
@@ -185,8 +185,8 @@ def test_a_task_that_it_was_not_trained_for_is_a_clear_error(fast, command):
         ({"adapter_sha256": "0" * 64}, "missing or damaged"),
     ],
 )
-def test_a_damaged_student_is_a_clear_error_at_start(only_fast, tmp_path, change, message):
-    (tmp_path / "student.json").write_text(json.dumps(Student.shipped().card.model_dump() | change))
+def test_a_damaged_fast_model_is_a_clear_error_at_start(only_fast, tmp_path, change, message):
+    (tmp_path / "student.json").write_text(json.dumps(FastModel.shipped().card.model_dump() | change))
     (tmp_path / "adapter.safetensors").write_bytes(b"cut")
     with pytest.raises(SetupError, match=message):
         Rewright(tmp_path)
@@ -205,8 +205,8 @@ def test_a_deadline_holds_while_the_engine_is_busy_and_the_late_are_not_served(h
 
 
 def test_a_deadline_holds_while_the_model_loads_and_the_load_goes_on(history, monkeypatch, eventually):
-    fetch, fetched, free = Student.fetch, [], threading.Event()
-    monkeypatch.setattr(Student, "fetch", lambda student: (fetched.append(1), free.wait(), fetch(student))[-1])
+    fetch, fetched, free = FastModel.fetch, [], threading.Event()
+    monkeypatch.setattr(FastModel, "fetch", lambda model: (fetched.append(1), free.wait(), fetch(model))[-1])
     rewright = Rewright("fast", timeout=0.3)
     results = [rewright.expand("Where did he study?", history), asyncio.run(rewright.aexpand("Is he old?", history))]
     assert {(one.meta.reason, one.meta.model_calls) for one in results} == {

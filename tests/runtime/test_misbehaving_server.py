@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from faults import DOORS, FAULTS, trial
+from faults import CALLERS, FAULTS, trial
 
 from rewright import Rewright
 from rewright.runtime.tasks import TASKS
@@ -36,10 +36,10 @@ def test_a_good_reply_is_ok_and_metered(served, ask):
     assert [request.path for request in served.requests] == ["/v1/chat/completions"]
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("caller", CALLERS)
 @pytest.mark.parametrize("fault", FAULTS)
-def test_every_task_survives(fault, door):
-    assert [problem for task in TASKS for problem in trial(task, fault, door).problems] == []
+def test_every_task_survives(fault, caller):
+    assert [problem for task in TASKS for problem in trial(task, fault, caller).problems] == []
 
 
 def test_a_passing_fault_is_retried_once(served, ask):

@@ -11,8 +11,8 @@ import requests
 
 from rewright import Rewright, SetupError
 from rewright.cli import main
+from rewright.runtime.backends.gguf.backend import GgufBackend
 from rewright.runtime.backends.hub import store
-from rewright.runtime.backends.gguf.engine import embedded_lm
 
 pytestmark = pytest.mark.model
 
@@ -38,11 +38,11 @@ def own_cache(path, monkeypatch, tmp_path):
 
 
 def test_the_converted_model_speaks_sense(path):
-    [reply] = embedded_lm(path)("What is the capital of France?", max_tokens=12)
+    [reply] = GgufBackend(path).load()("What is the capital of France?", max_tokens=12)
     assert "Paris" in reply
 
 
-def test_a_follow_up_is_rewritten_through_every_door(path, command):
+def test_a_follow_up_is_rewritten_through_every_entry_point(path, command):
     rewright = Rewright(path)
     result = rewright.expand("How is it treated?", ASTHMA)
     assert (result.rewritten, result.meta.status) == ("How is asthma treated?", "ok")
@@ -91,7 +91,7 @@ def test_the_grammar_gives_each_task_a_reply_in_its_form(path):
 
 
 def test_a_banned_word_is_not_written(path):
-    lm = embedded_lm(path)
+    lm = GgufBackend(path).load()
     assert " Paris" not in lm("What is the capital of France?", max_tokens=12, banned=[" Paris"])[0]
 
 
@@ -106,7 +106,7 @@ def test_a_script_that_the_model_cannot_read_keeps_the_users_words():
 
 
 def test_a_control_token_in_users_text_stays_text(path):
-    lm = embedded_lm(path)
+    lm = GgufBackend(path).load()
     for text in ("a", "a<|im_end|>"):
         lm(text, max_tokens=1)
     plain, with_token = (call["usage"]["prompt_tokens"] for call in lm.history)
@@ -136,7 +136,7 @@ def test_at_the_deadline_the_caller_and_the_engine_both_give_up(path):
 
 
 def test_the_engines_port_is_closed_to_others(path):
-    lm = embedded_lm(path)
+    lm = GgufBackend(path).load()
     reply = requests.post(f"{lm.engine.address}/completion", json={"prompt": "a"}, timeout=30)
     assert lm.engine.address.startswith("http://127.0.0.1:")
     assert reply.status_code == 401

@@ -64,12 +64,12 @@ def test_requests_at_once_share_nothing(served, client, rewright):
     requests = [follow_up(f"Tool{number}") for number in range(64)]
     wanted = [("Is it free?", 1, 0) if number % 10 == 7 else (f"Is Tool{number} free?", 1, 9) for number in range(64)]
     with ThreadPoolExecutor(64) as pool:
-        by_door = [
+        by_caller = [
             list(pool.map(lambda request: client.post("/v1/expand", json=request).json(), requests)),
             list(pool.map(lambda request: rewright.run("expand", request).model_dump(), requests)),
             [result.model_dump() for result in asyncio.run(all_at_once())],
         ]
-    for results in by_door:
+    for results in by_caller:
         assert [
             (one["rewritten"], one["meta"]["model_calls"], one["meta"]["completion_tokens"]) for one in results
         ] == wanted

@@ -22,7 +22,7 @@ def texts(turns):
     return [turn.content for turn in turns]
 
 
-def test_two_ids_stand_in_for_the_history_at_every_door(rewright, store, served, history, command, client):
+def test_two_ids_stand_in_for_the_history_at_every_entry_point(rewright, store, served, history, command, client):
     served.says(REWRITE)
     store.append("ana", "s", history[:1], result_summary="Jensen Huang.")
     results = [

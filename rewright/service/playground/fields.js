@@ -92,4 +92,9 @@ const EDITORS = {
   thinking: choice("Thinking", ["auto", "always", "never"]),
 };
 
-export const editorFor = (name, value) => (EDITORS[name] ?? json(name))(value);
+const optional = (label) => (value) => {
+  const { node, read } = text(label)(value);
+  return { node, read: () => unlessEmpty(read()) };
+};
+
+export const editorFor = (name, value, isText) => (EDITORS[name] ?? (isText ? optional : json)(name))(value);

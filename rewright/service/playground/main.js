@@ -32,7 +32,7 @@ function fill(values) {
   // The question comes after what it builds on, and before the short settings.
   const context = task.further_inputs.filter((name) => ["persona", "history", "files"].includes(name));
   const names = new Set([...context, task.text_field, ...task.further_inputs.filter((name) => name !== "today")]);
-  mount(new Map(Array.from(names, (name) => [name, editorFor(name, values[name])])));
+  mount(new Map(Array.from(names, (name) => [name, editorFor(name, values[name], task.plain_texts.includes(name))])));
 }
 
 function mount(chosen) {
@@ -67,7 +67,7 @@ async function run() {
       fill({ ...request, [task.text_field]: question });
       run();
     };
-    show(resultView(task.name, request, result, decisions, choose));
+    show(resultView(task, request, result, decisions, choose));
   } catch (error) {
     const cause = error instanceof TypeError ? `The server could not be reached (${error.message}).` : error.message;
     if (!signal.aborted) show(element("p", { className: "error", role: "alert" }, cause));

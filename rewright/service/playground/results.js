@@ -58,6 +58,9 @@ const VIEWS = {
     list("Relationships", result.relationships.map((one) => [one.source, " ", badge(one.type), " ", one.target])),
 };
 
+const mainField = (name, value) =>
+  titled(name, paragraph("output", typeof value === "string" ? value : JSON.stringify(value, null, 2)));
+
 function chain({ title, reasoning }) {
   const step = (className, label, ...content) =>
     element("li", { className }, element("strong", {}, label), element("span", { dir: "auto" }, ...content));
@@ -82,9 +85,9 @@ export function resultView(task, request, result, decisions, choose) {
     "div",
     {},
     status(result.meta),
-    VIEWS[task]?.(result, request, choose),
+    VIEWS[task.name]?.(result, request, choose) ?? mainField(task.output_field, result[task.output_field]),
     chains.length > 0 && titled("Reasoning", chains),
-    raw(`The request to POST /v1/${task}`, request),
+    raw(`The request to POST /v1/${task.name}`, request),
     raw("The result as JSON", result),
   );
 }

@@ -1,1 +1,1 @@
-"""x"""
+"""The general models: GGUF files, which llama.cpp runs."""

@@ -1,11 +1,8 @@
 """A GGUF model run by llama.cpp, as a DSPy engine."""
 
-import asyncio
-import contextvars
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,38 +10,34 @@ from typing import Any
 import dspy
 from dspy.lm15 import Request, Response, response_from_openai_chat
 
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.model.deadline import require_time
-from rewright.runtime import settings
-from rewright.runtime.forks import per_process
 from rewright.runtime.backends.gguf import llama_server
 from rewright.runtime.backends.gguf.prefix_cache import PrefixCache
+from rewright.runtime.backends.in_process import chat_messages
+from rewright.runtime.forks import per_process
 
 DEFAULT_REPLY_TOKENS = 512
 # llama.cpp reads "<|im_end|>" in a prompt as the end of a turn. With a word joiner inside, it stays text.
 CONTROL_OPENING, DEFUSED_OPENING = "<|", "<\u2060|"
 
 
-class EmbeddedEngine:
+class GgufEngine:
     """Answers one request at a time, since one already keeps every core busy.
 
-    With `keep_prefixes`, all of a prompt but its last message is taken to be instructions and demos,
-    and the model's reading of that part is kept on disk. `scripts` are those that the model can read, if known.
+    All of a prompt but its last message is taken to be instructions and demos, and the model's reading of that part
+    is kept on disk.
     """
 
-    takes_a_grammar = True
-
-    def __init__(
-        self, path: Path, *, keep_prefixes: bool, scripts: frozenset[str] | None = None, own_process: bool = False
-    ) -> None:
-        self._own_process = settings.engine_has_own_process(by_default=own_process)
-        self.scripts, self.step_bytes = scripts, path.stat().st_size
-        self._path, self._keep_prefixes = path, keep_prefixes
+    def __init__(self, path: Path, abilities: Abilities, *, own_process: bool) -> None:
+        self._path, self._own_process = path, own_process
+        self.abilities, self.step_bytes = abilities, path.stat().st_size
         _ = self._running  # A file that cannot be loaded is a fault of set-up.
 
     @per_process
     def _running(self) -> "_Running":
         own_process = self._own_process or not llama_server.can_run_here()
-        return _Running(self._path, keep_prefixes=self._keep_prefixes, own_process=own_process)
+        return _Running(self._path, own_process=own_process)
 
     @property
     def address(self) -> str:
@@ -61,17 +54,17 @@ class EmbeddedEngine:
 class _Running:
     """The model as one process has loaded it."""
 
-    def __init__(self, path: Path, *, keep_prefixes: bool, own_process: bool) -> None:
-        self._path, self._keep_prefixes, self._own_process = path, keep_prefixes, own_process
+    def __init__(self, path: Path, *, own_process: bool) -> None:
+        self._path, self._own_process = path, own_process
         self._busy = threading.Lock()
         self._start(guess_ahead=True)
 
     def _start(self, *, guess_ahead: bool) -> None:
         key = self._key = secrets.token_urlsafe()
-        self._prefixes = PrefixCache(self._path, key) if self._keep_prefixes else None
+        self._prefixes = PrefixCache(self._path, key)
         self._server: Any = None  # Frees the weights before they are loaded again.
         load = llama_server.OwnProcess if self._own_process else llama_server.in_process
-        self._server = load(self._path, key, self._prefixes.folder if self._prefixes else None, guess_ahead)
+        self._server = load(self._path, key, self._prefixes.folder, guess_ahead)
         self.address: str = self._server.listening_address
         self._guesses_ahead = guess_ahead
 
@@ -102,8 +95,7 @@ class _Running:
                 self._start(guess_ahead=False)
             elif self._server is None or getattr(self._server, "has_ended", False):
                 self._start(guess_ahead=self._guesses_ahead)
-            if self._prefixes:
-                self._prefixes.prepare(self._server, messages[:-1])
+            self._prefixes.prepare(self._server, messages[:-1])
             if (seconds := require_time()) is None:
                 reply = self._server.handle_chat_completions(body)
             else:
@@ -130,39 +122,3 @@ class _Running:
         body = {"prompt": "A", "n_predict": steps, "ignore_eos": True, "temperature": 2, "repeat_penalty": 2}
         with self._busy:
             return float(self._server.handle_completions(body)["timings"]["predicted_per_token_ms"]) / 1000
-
-
-class AsyncEmbeddedEngine:
-    """Waits on threads of its own, so that queued requests never fill the event loop's pool."""
-
-    def __init__(self, engine: Any, at_once: int = 1) -> None:
-        self._engine, self._at_once = engine, at_once
-
-    @per_process
-    def _workers(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(self._at_once, thread_name_prefix="rewright-model")
-
-    async def complete(self, request: Request) -> Response:
-        return await asyncio.wrap_future(
-            self._workers.submit(contextvars.copy_context().run, self._engine.complete, request)
-        )
-
-
-def in_process_lm(name: str, engine: Any, at_once: int = 1) -> dspy.LM:
-    """`at_once` is how many async requests may be inside the engine together."""
-    async_engine = AsyncEmbeddedEngine(engine, at_once)
-    return dspy.LM(f"embedded/{name}", engine=engine, async_engine=async_engine, cache=False, num_retries=0)
-
-
-def embedded_lm(
-    path: Path, *, keep_prefixes: bool = False, scripts: frozenset[str] | None = None, own_process: bool = False
-) -> dspy.LM:
-    """Load a GGUF file as a `dspy.LM`."""
-    engine = EmbeddedEngine(path, keep_prefixes=keep_prefixes, scripts=scripts, own_process=own_process)
-    return in_process_lm(path.name, engine)
-
-
-def chat_messages(request: Request) -> list[dict[str, str]]:
-    system = [("system", request.system)] if isinstance(request.system, str) else []
-    turns = [*system, *((message.role, message.text or "") for message in request.messages)]
-    return [{"role": role, "content": text} for role, text in turns]

@@ -16,8 +16,8 @@ from typing import Any
 import dspy
 import requests
 
-from rewright.runtime.files import PRIVATE, prepare
 from rewright.runtime.backends.hub.download import checksum
+from rewright.runtime.files import PRIVATE, prepare
 from rewright.runtime.settings import cache_folder
 
 logger = logging.getLogger(__name__)

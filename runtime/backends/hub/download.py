@@ -16,8 +16,8 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
 from rewright.runtime.addresses import keep_from_proxies, without_password
-from rewright.runtime.errors import SetupError
 from rewright.runtime.backends.hub.catalog import Published, SourceFile
+from rewright.runtime.errors import SetupError
 
 logger = logging.getLogger(__name__)
 

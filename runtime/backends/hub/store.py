@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from rewright.runtime.errors import SetupError
 from rewright.runtime.backends.hub.catalog import CATALOG, DEFAULT_MODEL, EmbeddedModel, Published
+from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import cache_folder
 
 DEFAULT_NAMES = ("auto", "local")

@@ -1,1 +1,1 @@
-"""The fast tier: a small model that has the tasks in its weights, and so needs no instructions or demos."""
+"""The fast model: a small one that has its tasks in its weights, and that ONNX Runtime runs."""

@@ -1,4 +1,4 @@
-"""How a signature is put to a student, which has the task in its weights: the inputs alone, and a value per line."""
+"""How a signature is put to a fast model, which has the task in its weights: the inputs alone, and a value per line."""
 
 from typing import Any
 
@@ -7,14 +7,16 @@ from dspy.adapters.base import Prompt
 from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
-from rewright.programs.model.adapter import LabelledLines, given_fields, label
 from rewright.programs.checks.repairs import well_formed, without_thoughts
+from rewright.programs.model.adapter import LabelledLines, given_fields, label
 
 SAME_AS_THE_QUESTION = "="
 
 
 class BareValues(LabelledLines):
-    """Students are trained on exactly this wording, so a change to it needs a new student format."""
+    """Fast models are trained on exactly this wording, so a change to it needs a new format."""
+
+    writes_labels = False
 
     def __call__(self, lm: Any, lm_kwargs: Any, signature: Any, demos: Any, inputs: dict[str, Any]) -> Any:
         return _with_copies(super().__call__(lm, lm_kwargs, signature, demos, inputs), inputs)
@@ -53,10 +55,6 @@ def reply_text(signature: type[dspy.Signature], inputs: dict[str, Any], outputs:
         lines += map(_one_line, value if isinstance(value, list) else [value])
     question = _one_line(inputs["question"])
     return "\n".join(SAME_AS_THE_QUESTION if line == question else line for line in lines).rstrip()
-
-
-def model_is_a_student() -> bool:
-    return bool(getattr(getattr(dspy.settings.lm, "engine", None), "is_a_student", False))
 
 
 def _one_line(text: str) -> str:

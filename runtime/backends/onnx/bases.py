@@ -1,7 +1,8 @@
-"""The public models that a student may start from, pinned to the byte."""
+"""The public models that a fast model may start from, pinned to the byte."""
 
 from rewright.runtime.backends.hub.catalog import Published, SourceFile
 
+MOST_PROMPT_TOKENS = 1_536
 _TOKENIZER = SourceFile("tokenizer.json", 2_424_064, "fe2ebbbbde2985be723e0ce18217853e4020c5e9d35bd07be2c27ab9d3ead57a")
 _BASES = (
     Published(

@@ -1,4 +1,4 @@
-"""A student run in this process by ONNX Runtime, as a DSPy engine."""
+"""A fast model run in this process by ONNX Runtime, as a DSPy engine."""
 
 import math
 import threading
@@ -13,16 +13,16 @@ from typing import NamedTuple
 import dspy
 from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.model.deadline import require_time
 from rewright.runtime import settings
+from rewright.runtime.backends.onnx.bases import MOST_PROMPT_TOKENS
+from rewright.runtime.backends.onnx.decoding import Decoder, Reply
+from rewright.runtime.backends.onnx.tokens import END, LINE_BREAK, Tokens
 from rewright.runtime.background import uninterrupted
 from rewright.runtime.errors import SetupError
 from rewright.runtime.forks import per_process
-from rewright.runtime.backends.gguf.engine import in_process_lm
-from rewright.runtime.backends.onnx.decoding import Decoder, Reply
-from rewright.runtime.backends.onnx.tokens import END, LINE_BREAK, Tokens
 
-MOST_PROMPT_TOKENS = 1_536
 MOST_REPLY_TOKENS = 256
 LARGEST_BATCH = 8
 
@@ -33,14 +33,11 @@ class _Waiting(NamedTuple):
     deadline: float
 
 
-class StudentEngine:
+class OnnxEngine:
     """Requests that arrive while it is busy are answered together, which reads the weights once for all of them."""
 
-    is_a_student = True
-    scripts = frozenset({"LATIN"})
-
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._threads = folder, settings.threads()
+    def __init__(self, folder: Path, abilities: Abilities) -> None:
+        self.abilities, self._folder, self._threads = abilities, folder, settings.threads()
         with self._naming_damage():
             self._tokens = Tokens(folder / "tokenizer.json")
         self._pieces = {number: piece for piece, number in self._tokens.ids.items()}
@@ -135,8 +132,3 @@ def _last_value(prompt: list[str]) -> range:
     """A prompt ends with the question's line, after its label and a colon, and a line that names the task."""
     breaks = [-1, -1, *(place for place, piece in enumerate(prompt) if piece == LINE_BREAK)]
     return range(breaks[-2] + 3, breaks[-1])
-
-
-def student_lm(name: str, folder: Path) -> dspy.LM:
-    """Load a merged student as a `dspy.LM`. It takes enough requests to fill the next batch while one is written."""
-    return in_process_lm(name, StudentEngine(folder), at_once=2 * LARGEST_BATCH)

@@ -1,4 +1,4 @@
-"""A student as it is shipped or distilled: a folder with `student.json` and an adapter for a public base model."""
+"""A fast model as it is shipped or distilled: a folder with `student.json` and an adapter for a public base model."""
 
 import os
 import shutil
@@ -9,12 +9,12 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from rewright.runtime.errors import SetupError
 from rewright.runtime.backends.hub import store
 from rewright.runtime.backends.hub.catalog import Published
 from rewright.runtime.backends.hub.download import checksum
-from rewright.runtime.settings import cache_folder
 from rewright.runtime.backends.onnx.bases import BASES
+from rewright.runtime.errors import SetupError
+from rewright.runtime.settings import cache_folder
 from rewright.runtime.versioned import read_versioned
 
 FORMAT_VERSION = 1
@@ -32,7 +32,7 @@ class Card(BaseModel):
 
 
 @dataclass(frozen=True)
-class Student:
+class FastModel:
     name: str
     folder: Path
     card: Card
@@ -100,7 +100,7 @@ class Student:
 
 
 def _read_card(path: Path) -> Card:
-    card = read_versioned(path, "student", Card, FORMAT_VERSION)
+    card = read_versioned(path, "fast model", Card, FORMAT_VERSION)
     if card.base not in BASES:
         raise SetupError(f"{path} names the base {card.base!r}, and this release has {', '.join(BASES)}")
     return card

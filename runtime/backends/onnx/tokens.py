@@ -1,4 +1,4 @@
-"""A student's tokens. Its vocabulary has no line break, "{", "ł" or Armenian, yet each must survive a rewrite."""
+"""A fast model's tokens. Its vocabulary has no line break, "{", "ł" or Armenian, yet each must survive a rewrite."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _LAST_LATIN_LETTER = "\u024f"
 
 
 class Tokens:
-    """A run of unknown characters becomes a spare token, which the student copies and `text` turns back."""
+    """A run of unknown characters becomes a spare token, which the fast model copies and `text` turns back."""
 
     def __init__(self, file: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(file))

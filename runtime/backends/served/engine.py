@@ -11,11 +11,11 @@ from dspy.clients.execution import aexecute, execute, prepare
 from dspy.lm15 import Request, Response
 
 from rewright.runtime.addresses import keep_from_proxies
-from rewright.runtime.background import in_thread
-from rewright.runtime.forks import per_process
 from rewright.runtime.backends.served import ollama
 from rewright.runtime.backends.served.clients import Server, forget_litellm_clients
 from rewright.runtime.backends.served.refusals import Refusals
+from rewright.runtime.background import in_thread
+from rewright.runtime.forks import per_process
 
 
 class ServedEngine:

@@ -9,7 +9,7 @@ from dspy import lm15
 from dspy._vendor.lm15.errors import map_http_error
 
 from rewright.runtime.addresses import is_on_this_machine
-from rewright.runtime.backends.gguf.engine import chat_messages
+from rewright.runtime.backends.in_process import chat_messages
 from rewright.runtime.backends.served.clients import Server, without_query
 
 DEFAULT_CONTEXT_TOKENS = 4_096
