@@ -124,6 +124,7 @@ class TaskProgram(dspy.Module):
 
     def demo_from(self, example: Mapping[str, Any]) -> dict[str, Any] | None:
         """A labelled example as a demo for `predict`. None if it needs no model, or the checks refuse its reply."""
+        example = dict(example)  # A `dspy.Example` is no dict.
         job = Job(self, {name: example[name] for name in self.request_type.model_fields if name in example})
         steps, outputs = self.steps(job.reading), self.signature.output_fields
         ask = None if job.reason_to_skip else next(steps, None)

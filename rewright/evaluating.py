@@ -173,7 +173,7 @@ def _retrieval(task: Task, corpus: str | Path | None, examples: list[Example], d
     if corpus is None:
         if dense:
             raise DataError("--dense goes with --corpus")
-        if example_shape(task).is_searched and (bare := [one for one in examples if not one.expected]):
+        if example_shape(task).is_searched and (bare := [one for one in examples if one.relevant and not one.expected]):
             raise DataError(f"{bare[0].place}: it has only `relevant` ids, so give their documents with --corpus")
         return None
     if not example_shape(task).is_searched:

@@ -58,7 +58,7 @@ class Distillation:
         if start:
             recipe = replace(recipe, base=start.card.base, rank=start.rank())
         if recipe.base not in BASES:
-            raise SetupError(f"unknown trained_model {recipe.base!r}; the fast models are {', '.join(BASES)}")
+            raise SetupError(f"unknown base model {recipe.base!r}; choose from {', '.join(BASES)}")
         self._folder, self._work, self._recipe, self._teacher = folder, folder / "work", recipe, teacher
         self._start = start
         # Weights can give back the text that they were trained on.
@@ -113,13 +113,13 @@ class Distillation:
                 self._settings | {"examples_by_source": _counts(examples)} | self._trained(examples, published, run)
             )
             provenance |= {"earlier": self._start.card.provenance} if self._start else {}
-            trained_model = self._described(provenance)
-            if not trained_model.exported.exists():
-                trained_model.merge(published, trained_model.exported)
-            trained_model = self._described(provenance | {"validation": _validation_scores(trained_model, run)})
+            fast = self._described(provenance)
+            if not fast.exported.exists():
+                fast.merge(published, fast.exported)
+            fast = self._described(provenance | {"validation": _validation_scores(fast, run)})
             for name in (CARD, ADAPTER):
                 run.log_file(self._folder / name)
-        return trained_model
+        return fast
 
     def _examples(self) -> Path:
         path = self._work / "examples.jsonl"
@@ -161,10 +161,10 @@ def files_for(tasks: Sequence[str], own: Sequence[tuple[str, Path]], *, shipped:
     }
 
 
-def _validation_scores(trained_model: FastModel, run: Run) -> dict[str, dict[str, float]]:
+def _validation_scores(fast: FastModel, run: Run) -> dict[str, dict[str, float]]:
     """Of the exported model, through the checks, as a user would get it."""
-    model, scores = OnnxBackend(trained_model), {}
-    for name in trained_model.card.tasks:
+    model, scores = OnnxBackend(fast), {}
+    for name in fast.card.tasks:
         task = TASKS[name]
         examples = chosen_examples(task)
         found = scored(task, examples, results_of(Pipeline(task, Route(model)), examples), by_slice=False)["scores"]

@@ -75,8 +75,6 @@ def handle(options: argparse.Namespace) -> int:
 
 
 def _as_text(compiled: "Compiled") -> str:
-    from rewright.runtime.routes import FAST_GOES_FIRST
-
     about = compiled.provenance
     change = about["against_start"]
     lines = [f"{about['task']} on {about['model']}: quality on {about['validation_examples']} validation examples", ""]
@@ -94,6 +92,6 @@ def _as_text(compiled: "Compiled") -> str:
     lines.append(f"Wrote {compiled.path} ({compiled.artifact})")
     lines += [f"MLflow run: {compiled.run_id}"] if compiled.run_id else []
     lines += [] if compiled.refusal else [f"Use it with --artifact {compiled.uri or compiled.path}"]
-    if about["task"] in FAST_GOES_FIRST and not compiled.refusal:
+    if TASKS[about["task"]].prefers_fast and not compiled.refusal:
         lines.append("With it, --model auto runs this task on the general model, which is slower than the fast one.")
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from rewright import Rewright, explain
 from rewright.programs.checks.repairs import without_thoughts
+from rewright.programs.model.abilities import Abilities
 from rewright.programs.notation import parse, problems
 from rewright.programs.plan.circuits import circuit_above
 from rewright.programs.plan.citations import Citations
@@ -28,7 +29,7 @@ MANY = {f"k{number}": 0 for number in range(3_000)}
 class Engine:
     def __init__(self, replies, traits):
         self.replies = list(replies)
-        vars(self).update(traits)
+        self.abilities = Abilities(**traits)
 
     def complete(self, request):
         message = {"role": "assistant", "content": self.replies.pop(0)}

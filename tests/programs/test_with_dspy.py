@@ -54,8 +54,9 @@ def right(request):
 
 def proposer(request):
     """It gives the better instruction for whatever field DSPy asks it to fill."""
-    fields = re.findall(r"`\[\[ ## (\w+) ## ]]`", request.messages[-1].text)
-    return "\n".join(f"[[ ## {name} ## ]]\n{BETTER}" for name in fields) or json.dumps({"new_instruction": BETTER})
+    if "new_instruction" in request.system:
+        return json.dumps({"new_instruction": BETTER})
+    return "\n".join(f"<{name}>{BETTER}</{name}>" for name in set(re.findall(r"</(\w+)>", request.system)))
 
 
 @pytest.fixture
@@ -208,7 +209,7 @@ def test_evaluate_task_takes_modules_dspy_examples_and_a_metric(learner):
 
 
 def test_evaluate_task_takes_a_module_that_is_not_ours():
-    with dspy.context(lm=model("[[ ## rewritten ## ]]\nIs Topic5 rare?")):
+    with dspy.context(lm=model("<rewritten>Is Topic5 rare?</rewritten>")):
         found = evaluate_task("expand", VALIDATION, system=dspy.Predict("question, history: list -> rewritten"))
     assert found.scores["quality"] == 0.25
 

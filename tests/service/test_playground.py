@@ -100,3 +100,14 @@ def test_markup_stays_text_and_a_token_is_asked_for(open_page, served, monkeypat
         result = run(page, task, **fields)
         assert "<img src=x onerror=alert(1)>" in result.inner_text(), task
         assert page.locator("main img, main script").count() == 0
+
+
+def test_another_packages_task_has_a_tab_and_a_route(own_task, open_page, served):
+    page = open_page()
+    served.says("Export is empty")
+    page.get_by_role("navigation").get_by_role("button", name="title").click()
+    expect(page.locator("#summary")).to_contain_text("ticket")
+    expect(run(page, Question="the export is empty", product="Reports").locator(".output")).to_have_text(
+        "Export is empty"
+    )
+    assert served.last_prompt() == "Product: Reports\nQuestion: the export is empty"
