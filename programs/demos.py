@@ -49,7 +49,7 @@ def _labelled_demo(program: dspy.Module, example: Demo, number: int) -> Demo | N
         if not abilities().reads_demos:
             reason = "this model reads no demos; train it with `rewright distill`"
         elif demo := program.demo_from(example):
-            return demo
+            return dict(demo)
     except ValidationError as error:
         reason = describe_invalid(error)
     logger.warning("Demo %d of %s is left out: %s.", number, type(program).__name__, reason)

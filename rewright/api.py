@@ -1,20 +1,19 @@
 """The Python class, with a method for each task."""
 
-import inspect
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import dspy
 from pydantic_core import to_jsonable_python
 
-from rewright.data.cases import packet_from_case
+from rewright import arguments
+from rewright.arguments import Fields, methods
 from rewright.data.profiles import with_profile_read
 from rewright.runtime import settings
 from rewright.runtime.artifacts import artifact_for, is_shipped
-from rewright.runtime.background import in_thread
+from rewright.runtime.background import async_twin
 from rewright.runtime.corrections import store_correction
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import reason_for
@@ -26,54 +25,21 @@ from rewright.runtime.routes import Routes, backup_routes
 from rewright.runtime.tasks import TASKS, task_named
 from rewright.signatures.analyze import AnalyzeResult
 from rewright.signatures.answer import AnswerResult
-from rewright.signatures.common import Messages, Request, Result
+from rewright.signatures.common import Request, Result
 from rewright.signatures.conversation import Correction
-from rewright.signatures.domain import DomainProfile
-from rewright.signatures.entities import EntitiesResult, Entity
+from rewright.signatures.entities import EntitiesResult
 from rewright.signatures.expand import ExpandResult
-from rewright.signatures.notes import Note, NotesResult
-from rewright.signatures.plan import ContextPacket, PlanResult
-from rewright.signatures.reasoning import Thinking
+from rewright.signatures.notes import NotesResult
+from rewright.signatures.plan import PlanResult
 from rewright.signatures.relations import RelationsResult
-from rewright.signatures.search import Persona, SearchResult, Specificity
+from rewright.signatures.search import SearchResult
 
 if TYPE_CHECKING:
     from rewright.runtime.store.conversations import ConversationStore
 
 
-Fields = dict[str, Any]
-Given = ParamSpec("Given")
-Made = TypeVar("Made", bound=Result)
-
-
-def _methods(
-    task: str, request: Callable[Concatenate["Rewright", Given], Fields], result_type: type[Made]
-) -> tuple[
-    Callable[Concatenate["Rewright", Given], Made], Callable[Concatenate["Rewright", Given], Coroutine[Any, Any, Made]]
-]:
-    """A task's method and its async twin, which have the arguments and the docstring of `request`."""
-
-    def run(self: "Rewright", /, *given: Given.args, **named: Given.kwargs) -> Made:
-        return cast(Made, self.run(task, request(self, *given, **named)))
-
-    async def arun(self: "Rewright", /, *given: Given.args, **named: Given.kwargs) -> Made:
-        return cast(Made, await self.arun(task, request(self, *given, **named)))
-
-    signature = inspect.signature(request).replace(return_annotation=result_type)
-    for name, method in ((task, run), (f"a{task}", arun)):
-        method.__name__, method.__qualname__, method.__doc__ = name, f"Rewright.{name}", request.__doc__
-        vars(method)["__signature__"] = signature
-    return run, arun
-
-
 def _with_profile(task: str | None, request: Mapping[str, Any]) -> Fields:
-    return with_profile_read(TASKS[task].program_type.request_type if task in TASKS else Request, request)
-
-
-def _fields(arguments: Fields, *left_out: str) -> Fields:
-    """An unknown argument is passed on, so that the request names it in a `ValidationError`."""
-    known = {name: value for name, value in arguments.items() if name not in ("self", "unknown", *left_out)}
-    return {**known, **arguments["unknown"]}
+    return with_profile_read(TASKS[task].program_type.request_type if task and task in TASKS else Request, request)
 
 
 class Rewright:
@@ -120,7 +86,7 @@ class Rewright:
         self._disabled, self._cache = settings.disabled_tasks(disable), cache
         timeouts = settings.timeout_seconds(timeout), settings.embedded_timeout_seconds(timeout)
         self._routes = Routes(model, settings.server_settings(api_base, api_key), *timeouts)
-        backup_server = settings.backup_server_settings(backup_api_base, backup_api_key)
+        backup_server = settings.server_settings(backup_api_base, backup_api_key, "backup-")
         self._backup = backup_routes(backup_model, backup_server, *timeouts)
         self.artifact_source = artifact or settings.from_environment("ARTIFACTS")
         self._pipelines = self._new_pipelines()
@@ -200,156 +166,16 @@ class Rewright:
         fields |= {"result_id": result_id, "user_id": user_id, "session_id": session_id}
         return store_correction(self.memory, Correction.model_validate(to_jsonable_python(fields)))
 
-    async def acorrect(
-        self,
-        task: str | None = None,
-        request: Mapping[str, Any] | None = None,
-        *,
-        corrected: Any,
-        result_id: str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-    ) -> dict[str, Any]:
-        """The async twin of `correct`."""
-        ids: dict[str, Any] = {"result_id": result_id, "user_id": user_id, "session_id": session_id}
-        return await in_thread(lambda: self.correct(task, request, corrected=corrected, **ids))
+    acorrect = async_twin(correct)
 
-    def _expand(
-        self,
-        question: str,
-        history: Messages | None = None,
-        *,
-        known_answers: Sequence[str] | None = None,
-        domain: str | Path | Mapping[str, Any] | DomainProfile | None = None,
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Make a follow-up question standalone. Search with `queries`, and keep `original` for the answer.
-
-        Raises:
-            ValidationError: If a field is invalid or unknown. A model's failure is never raised: see `meta.status`.
-        """
-        return _fields(locals())
-
-    expand, aexpand = _methods("expand", _expand, ExpandResult)
-
-    def _search(
-        self,
-        question: str,
-        persona: Mapping[str, str] | Persona | None = None,
-        history: Messages | None = None,
-        *,
-        specificity: Specificity = "balanced",
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Turn a question put to a persona, which has a `name` and an `identity`, into a keyword web query."""
-        return _fields(locals())
-
-    search, asearch = _methods("search", _search, SearchResult)
-
-    def _analyze(
-        self,
-        query: str,
-        history: Messages | None = None,
-        *,
-        domain: str | Path | Mapping[str, Any] | DomainProfile = "general",
-        today: date | str | None = None,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Repair and classify a question about data, or ask what was meant. `domain` may be a profile's file.
-
-        Raises:
-            DataError: If the profile's file cannot be used.
-        """
-        return _fields(locals())
-
-    analyze, aanalyze = _methods("analyze", _analyze, AnalyzeResult)
-
-    def _plan(
-        self,
-        query: str,
-        context_packet: Mapping[str, Any] | ContextPacket | None = None,
-        *,
-        case: str | Path | None = None,
-        research_type: str | None = None,
-        count: int = 7,
-        today: date | str | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Plan `count` search queries. `case` is a folder to build the packet from; `context_packet` overrides it.
-
-        Raises:
-            DataError: If the case folder holds nothing usable. What could not be used is logged as a warning.
-        """
-        context_packet = context_packet if case is None else packet_from_case(case, context_packet)
-        return _fields(locals(), "case")
-
-    plan, aplan = _methods("plan", _plan, PlanResult)
-
-    def _answer(
-        self,
-        question: str,
-        history: Messages | None = None,
-        files: Mapping[str, str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Answer a question. `files` maps names to texts. Under `auto`, only a hard question gets `thinking`."""
-        return _fields(locals())
-
-    answer, aanswer = _methods("answer", _answer, AnswerResult)
-
-    def _notes(
-        self,
-        history: Messages | None = None,
-        notes: Sequence[Mapping[str, Any] | Note] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        **unknown: Any,
-    ) -> Fields:
-        """Say what a conversation adds to the current `notes`, each an `id` and a `text`, and which it removes."""
-        return _fields(locals())
-
-    notes, anotes = _methods("notes", _notes, NotesResult)
-
-    def _entities(
-        self,
-        text: str,
-        types: Sequence[str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        **unknown: Any,
-    ) -> Fields:
-        """Find the entities in prose or source code. A long text takes a model call for each chunk."""
-        return _fields(locals())
-
-    entities, aentities = _methods("entities", _entities, EntitiesResult)
-
-    def _relations(
-        self,
-        text: str,
-        entities: Sequence[str | Mapping[str, Any] | Entity] | None = None,
-        types: Sequence[str] | None = None,
-        *,
-        thinking: Thinking = "auto",
-        **unknown: Any,
-    ) -> Fields:
-        """Find the relationships between `entities`, which are extracted first if none are given."""
-        return _fields(locals())
-
-    relations, arelations = _methods("relations", _relations, RelationsResult)
+    expand, aexpand = methods(arguments.expand, ExpandResult)
+    search, asearch = methods(arguments.search, SearchResult)
+    analyze, aanalyze = methods(arguments.analyze, AnalyzeResult)
+    plan, aplan = methods(arguments.plan, PlanResult)
+    answer, aanswer = methods(arguments.answer, AnswerResult)
+    notes, anotes = methods(arguments.notes, NotesResult)
+    entities, aentities = methods(arguments.entities, EntitiesResult)
+    relations, arelations = methods(arguments.relations, RelationsResult)
 
     def pipeline(self, task: str) -> Pipeline:
         """A task's pipeline. Its `program` is the DSPy module, with the artifact loaded."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import dspy
 from tqdm import tqdm
@@ -159,7 +159,7 @@ def evaluate_task(
     return Evaluation(row, report, examples, ours, next(iter(theirs), None), selection, path, sources)
 
 
-def _is_a_file(system: System) -> bool:
+def _is_a_file(system: System) -> TypeGuard[str | Path]:
     return isinstance(system, str | os.PathLike)
 
 

@@ -5,13 +5,15 @@ import atexit
 import contextvars
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from rewright.runtime.forks import holding_back_forks
 
+Given = ParamSpec("Given")
 Value = TypeVar("Value")
 
 _in_native_code: list[threading.Thread] = []
@@ -34,6 +36,14 @@ def in_background(work: Callable[[], Value]) -> "Future[Value]":
 
 async def in_thread(work: Callable[[], Value]) -> Value:
     return await asyncio.wrap_future(in_background(work))
+
+
+def async_twin(method: Callable[Given, Value]) -> Callable[Given, Coroutine[Any, Any, Value]]:
+    @wraps(method)
+    async def twin(*given: Given.args, **named: Given.kwargs) -> Value:
+        return await in_thread(lambda: method(*given, **named))
+
+    return twin
 
 
 @contextmanager

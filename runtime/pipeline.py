@@ -13,7 +13,6 @@ import dspy
 from rewright.programs.base import WORK_FIELDS, Job
 from rewright.runtime.artifacts import load_artifact, sources_of
 from rewright.runtime.attempt import Attempt
-from rewright.runtime.backends.base import Backend
 from rewright.runtime.errors import SetupError
 from rewright.runtime.failover import Route, Turn
 from rewright.runtime.failures import impersonal
@@ -38,12 +37,9 @@ class Pipeline:
     ) -> None:
         self.task, self.route, self.model, self.disabled = task, route, route.first, disabled
         self.program = task.program_type()
-        self._instructions = load_artifact(self.program, task.name, artifact)
-        self.artifact, self.demo_sources = self.artifact_on(self.model), sources_of(task.name, artifact)
+        self.prompt_artifact = load_artifact(self.program, task.name, artifact)
+        self.artifact, self.demo_sources = self.model.weights or self.prompt_artifact, sources_of(task.name, artifact)
         self.cache = ResultCache() if cache else None
-
-    def artifact_on(self, model: Backend) -> str | None:
-        return model.weights or self._instructions
 
     def require_cover(self) -> None:
         if not (self.disabled or self.model.covers(self.task.name)):
@@ -54,8 +50,9 @@ class Pipeline:
         if self.disabled:
             return
         self.program.warm_up()
+        standby = self.route.present_standby if with_standby else None
         with dspy.context(demo_sources=self.demo_sources):
-            for model in filter(None, (self.model, with_standby and self.route.present_standby, self.route.backup)):
+            for model in filter(None, (self.model, standby, self.route.backup)):
                 model.prepare(self.program)
 
     def run(self, fields: dict[str, Any]) -> Result:
@@ -155,7 +152,7 @@ class _Call:
             status=fields.pop("status"),
             reason=fields.pop("reason"),
             model=self.model.name,
-            artifact=self.pipeline.artifact_on(self.model),
+            artifact=self.model.weights or self.pipeline.prompt_artifact,
             model_calls=calls,
             prompt_tokens=sum(meter.prompt_tokens for meter in meters),
             completion_tokens=sum(meter.completion_tokens for meter in meters),

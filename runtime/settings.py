@@ -48,22 +48,16 @@ def changed_environment(changes: Mapping[str, str | None]) -> Iterator[None]:
         apply(earlier)
 
 
-def server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
-    return checked_server(api_base or from_environment("API_BASE"), api_key or from_environment("API_KEY"))
-
-
-def backup_server_settings(api_base: str | None, api_key: str | None) -> ServerSettings:
-    api_base, api_key = api_base or from_environment("BACKUP_API_BASE"), api_key or from_environment("BACKUP_API_KEY")
-    return checked_server(api_base, api_key, "backup-")
-
-
-def checked_server(api_base: str | None, api_key: str | None, whose: str = "") -> ServerSettings:
-    """`whose` is the start of the flag's name, for the error's message."""
-    flag, prefix = f"--{whose}api-base", f"REWRIGHT_{whose.upper().replace('-', '_')}"
+def server_settings(api_base: str | None, api_key: str | None, whose: str = "") -> ServerSettings:
+    """`whose` starts the names of the flag and the variables, as "backup-" does."""
+    flag, own = f"--{whose}api-base", whose.upper().replace("-", "_")
+    api_base, api_key = api_base or from_environment(f"{own}API_BASE"), api_key or from_environment(f"{own}API_KEY")
     if api_base and not _is_web_address(api_base):
-        raise SetupError(f"the API base ({flag}, {prefix}API_BASE) must be a URL such as http://localhost:8080/v1")
+        raise SetupError(
+            f"the API base ({flag}, REWRIGHT_{own}API_BASE) must be a URL such as http://localhost:8080/v1"
+        )
     if api_key and not (api_key.isascii() and api_key.isprintable()):
-        raise SetupError(f"the API key ({prefix}API_KEY) holds a line break or another character that no key has")
+        raise SetupError(f"the API key (REWRIGHT_{own}API_KEY) holds a line break or another character that no key has")
     return ServerSettings(api_base and api_base.rstrip("/"), api_key)
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import dspy
-from filelock import FileLock, Timeout
 
 from rewright.data.examples.reading import Example
 from rewright.data.examples.sources import Source
@@ -21,6 +20,7 @@ from rewright.optimize.compile.record import RUN_FOLDER, log_outcome, outcome, t
 from rewright.optimize.compile.search import Search
 from rewright.optimize.evaluate.job import all_examples, sources_of_examples
 from rewright.optimize.evaluate.scores import scored
+from rewright.optimize.records.journal import locked
 from rewright.runtime import settings
 from rewright.runtime.artifacts import (
     UNCOMPILED,
@@ -33,7 +33,6 @@ from rewright.runtime.artifacts import (
     state_of,
 )
 from rewright.runtime.errors import SetupError
-from rewright.runtime.files import PRIVATE, restrict
 from rewright.runtime.registry import fetched, has_mlflow, require_model_name
 from rewright.runtime.tasks import Task, task_named
 
@@ -109,19 +108,17 @@ def compile_task(
     student, taught_by = chosen_models(
         model, teacher, settings.server_settings(api_base, api_key), teacher_api_base, timeout
     )
-    parameters: dict[str, Any] = {
-        "task": task,
-        "model": student[0].name,
-        "teacher": taught_by[0].name,
-        "start": start_name,
-    }
-    parameters |= asdict(choices) | {"data_fingerprint": fingerprint(whole_set)}
+    parameters: dict[str, Any] = {"task": task, "model": student[0].name, "teacher": taught_by[0].name}
+    parameters |= {"start": start_name} | asdict(choices) | {"data_fingerprint": fingerprint(whole_set)}
     parameters |= {"train_examples": len(examples[0]), "validation_examples": len(examples[1])}
     if track and not (trace or register or has_mlflow()):
         logger.warning("No run is recorded: MLflow comes with Rewright's `tracking` extra.")
     is_tracked = trace or register or (track and has_mlflow())
     work = path.with_name(f"{path.name}.work")
-    with _locked(work), tracked_run(work, parameters, sources, traces=trace) if is_tracked else nullcontext() as run:
+    with (
+        locked(work, "compilation"),
+        tracked_run(work, parameters, sources, traces=trace) if is_tracked else nullcontext() as run,
+    ):
         search = Search(row, choices, examples, rivals, (student, taught_by), work / "calls.jsonl", progress=progress)
         best = search.run()
         report = scored(row, examples[1], best.in_order)
@@ -166,17 +163,6 @@ def _existing(task: Task, path: Path) -> dict[str, State]:
         return {EXISTING: _loaded(task, path)[1]} if path.exists() else {}
     except SetupError as error:
         raise SetupError(f"{error}. To overwrite it, add --force") from None
-
-
-def _locked(work: Path) -> Any:
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-        restrict(work, PRIVATE)
-        return FileLock(work / "lock", mode=0o600).acquire(timeout=0)
-    except Timeout:
-        raise SetupError(f"another compilation is using {work}") from None
-    except OSError as error:
-        raise SetupError(f"cannot write to {work}: {error.strerror}") from None
 
 
 def _refusal(best: Candidate, existing: Candidate, path: Path) -> str | None:

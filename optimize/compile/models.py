@@ -25,11 +25,10 @@ def chosen_models(
     student = _served(model, server, timeout)
     if teacher is None:
         return student, student
-    own_key = settings.from_environment("TEACHER_API_KEY")
+    own = settings.server_settings(teacher_api_base, None, "teacher-")
     same_provider = model_name(teacher).partition("/")[0] == student[0].name.partition("/")[0]
-    if teacher_api_base or own_key or (student[0].is_served and not same_provider):
-        server = settings.checked_server(teacher_api_base, own_key)
-    return student, _served(teacher, server, timeout)
+    is_apart = own.api_base or own.api_key or (student[0].is_served and not same_provider)
+    return student, _served(teacher, own if is_apart else server, timeout)
 
 
 def _served(name: Named, server: settings.ServerSettings, timeout: float | None) -> Served:

@@ -112,8 +112,5 @@ def _worded(program: Program, case: Case) -> Worded | None:
         if outcome.status == "unchanged" or reply["rewritten"] == asked:
             reply["rewritten"] = inputs["question"]
     prompt, written = prompt_text(program.signature, inputs), reply_text(program.signature, inputs, reply)
-    return (
-        {"prompt": prompt, "reply": written}
-        if len(prompt) <= LONGEST_PROMPT and len(written) <= LONGEST_REPLY
-        else None
-    )
+    fits = len(prompt) <= LONGEST_PROMPT and len(written) <= LONGEST_REPLY
+    return {"prompt": prompt, "reply": written} if fits else None

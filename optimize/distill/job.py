@@ -11,8 +11,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from rewright.data.examples.reading import Example
 from rewright.data.formats.text import DataError
 from rewright.optimize.distill.examples import shipped_files, training_examples, worded_examples
@@ -20,6 +18,7 @@ from rewright.optimize.distill.recipe import Recipe
 from rewright.optimize.distill.replies import Teacher
 from rewright.optimize.evaluate.job import chosen_examples, results_of
 from rewright.optimize.evaluate.scores import scored
+from rewright.optimize.records.journal import locked
 from rewright.optimize.records.tracking import Run, tracked
 from rewright.runtime.backends.hub import store
 from rewright.runtime.backends.hub.download import checksum
@@ -78,21 +77,15 @@ class Distillation:
     def run(self) -> FastModel:
         try:
             self._require_own_folder()
-            self._work.mkdir(parents=True, exist_ok=True)
-            self._restrict()
-            with FileLock(self._work / "lock", timeout=0, mode=0o600):
+            with locked(self._work, "distillation"):
+                restrict(self._folder, self._own_files)
                 try:
                     return self._run_stages()
                 finally:
-                    self._restrict()
-        except Timeout:
-            raise SetupError(f"another distillation is writing to {self._folder}") from None
+                    restrict(self._folder, self._own_files)
+                    restrict(self._work, PRIVATE)
         except OSError as error:
             raise SetupError(f"cannot write to {self._folder}: {error.strerror or error}") from error
-
-    def _restrict(self) -> None:
-        restrict(self._work, PRIVATE)
-        restrict(self._folder, self._own_files)
 
     def _require_own_folder(self) -> None:
         if self._folder.exists() and any(self._folder.iterdir()) and not self._work.is_dir():

@@ -1,5 +1,6 @@
 """The reply that a fast model should give to an example: written in it, implied by its labels, or a teacher's."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,9 @@ def reviewed(program: Program, reading: Any, reply: Reply) -> dspy.Prediction:
 
 
 def raw_reply(program: Program, lm: dspy.LM, example: Example) -> dspy.Prediction | None:
-    """What the model writes, before the checks. None if it is not asked, or its reply cannot be read."""
+    """What the model writes, before the checks. None if it is not asked, or gives no reply that can be read."""
     trace: list[Any] = []
-    with dspy.context(lm=lm, trace=trace, disable_history=True):
+    with dspy.context(lm=lm, trace=trace, disable_history=True), suppress(dspy.LMError):
         program(**dict(example.request))
     return trace[0][2] if trace else None
 
@@ -63,11 +64,7 @@ class Teacher:
 
     def _ask(self, example: Example) -> Reply | None:
         program = self._pipeline.program
-        try:
-            said = raw_reply(program, self._pipeline.model.load(), example)
-        except dspy.LMError:
-            return None
-        if said is None:
+        if (said := raw_reply(program, self._pipeline.model.load(), example)) is None:
             return None
         reply = {name: said[name] for name in program.signature.output_fields}
         self._journal.add(example, reply)

@@ -57,7 +57,7 @@ def metric_of(task: Task) -> Metric:
         return given
 
     def quality(example: Example, result: Fields) -> float:
-        prediction = dspy.Prediction(**result, status=result["meta"]["status"], reason=result["meta"]["reason"])
+        prediction = dspy.Prediction(**{key: result.get("meta", {}).get(key) for key in ("status", "reason")} | result)
         try:
             return float(given(as_dspy_example(example), prediction))
         except (AttributeError, LookupError, TypeError) as error:
@@ -75,6 +75,10 @@ def as_dspy_example(example: Example) -> dspy.Example:
 
 def counted(outcomes: Mapping[str, list[bool]]) -> Tallies:
     return {name: Tally(sum(passed), len(passed)) for name, passed in outcomes.items()}
+
+
+def counting(outcomes: Callable[[Example, Fields], Mapping[str, list[bool]]]) -> Callable[[Example, Fields], Tallies]:
+    return lambda example, result: counted(outcomes(example, result))
 
 
 def ratio(tallies: Iterable[Tally]) -> float | None:

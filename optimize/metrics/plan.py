@@ -5,7 +5,7 @@ from typing import Any
 import regex
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled
+from rewright.optimize.metrics.base import Metric, counting, pooled
 from rewright.optimize.metrics.expand import token_f1
 from rewright.signatures.phrases import has, plain_words
 from rewright.signatures.plan import texts_in
@@ -37,15 +37,11 @@ def plan_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[bo
     }
 
 
-def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
-    return counted(plan_outcomes(example, result))
-
-
 def _quality(example: Example, result: dict[str, Any]) -> float:
     """The checks repair most misses, so the words shared with the reference queries make up half."""
-    passed = pooled(_tallies(example, result).values())
+    passed = pooled(PLAN.tallies(example, result).values())
     reference = " ".join(example.expected or ())
     return (passed + token_f1(" ".join(result["queries"]), reference)) / 2 if reference else passed
 
 
-PLAN = Metric(_tallies, _quality, hard_rules=("count_right", "statutes_covered", "no_invented_citation"))
+PLAN = Metric(counting(plan_outcomes), _quality, ("count_right", "statutes_covered", "no_invented_citation"))

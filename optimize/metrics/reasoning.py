@@ -3,7 +3,7 @@
 from typing import Any
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted, pooled
+from rewright.optimize.metrics.base import Metric, counting, pooled
 from rewright.programs.notation import NotationError, Source, parse, problems
 from rewright.signatures.phrases import first_place, has, plain_words
 from rewright.signatures.plan import texts_in
@@ -67,18 +67,14 @@ def notes_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[b
     }
 
 
-def _answer_tallies(example: Example, result: dict[str, Any]) -> Tallies:
-    return counted(answer_outcomes(example, result))
-
-
 def _answer_quality(example: Example, result: dict[str, Any]) -> float:
-    tallies = _answer_tallies(example, result)
+    tallies = ANSWER.tallies(example, result)
     return pooled([tallies["thinks_when_hard"], tallies["right"]]) if result["answer"] else 0
 
 
-ANSWER = Metric(_answer_tallies, _answer_quality)
+ANSWER = Metric(counting(answer_outcomes), _answer_quality)
 NOTES = Metric(
-    lambda example, result: counted(notes_outcomes(example, result)),
+    counting(notes_outcomes),
     lambda example, result: all(notes_outcomes(example, result)["all_right"]),
     hard_rules=("known_ids",),
 )

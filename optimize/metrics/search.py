@@ -3,7 +3,7 @@
 from typing import Any
 
 from rewright.data.examples.reading import Example
-from rewright.optimize.metrics.base import Metric, Tallies, counted
+from rewright.optimize.metrics.base import Metric, counting
 from rewright.optimize.metrics.expand import token_f1
 from rewright.signatures.phrases import has
 
@@ -25,14 +25,10 @@ def search_outcomes(example: Example, result: dict[str, Any]) -> dict[str, list[
     }
 
 
-def _tallies(example: Example, result: dict[str, Any]) -> Tallies:
-    return counted(search_outcomes(example, result))
-
-
 def _quality(example: Example, result: dict[str, Any]) -> float:
     """Whether every label holds. Where a reference query is the only label, the words shared with it."""
     passed = [one for outcomes in search_outcomes(example, result).values() for one in outcomes]
     return token_f1(result["query"], example.expected) if example.expected and not passed else all(passed)
 
 
-SEARCH = Metric(_tallies, _quality, hard_rules=("entities_kept",))
+SEARCH = Metric(counting(search_outcomes), _quality, hard_rules=("entities_kept",))

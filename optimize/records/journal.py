@@ -5,10 +5,13 @@ import json
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from rewright.data.examples.reading import Example
 from rewright.data.formats.text import DataError
+from rewright.runtime.errors import SetupError
 from rewright.runtime.failures import failure_of
-from rewright.runtime.files import PRIVATE, Sources, prepare
+from rewright.runtime.files import PRIVATE, Sources, prepare, restrict
 
 FORMAT_VERSION = 1
 _STORED_NAME = "unmended"
@@ -85,3 +88,15 @@ class Journal:
 
 def _renamed(result: dict[str, Any], old: str, new: str) -> dict[str, Any]:
     return {new if name == old else name: value for name, value in result.items()}
+
+
+def locked(work: Path, job: str) -> Any:
+    """A long job's own, private folder."""
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        restrict(work, PRIVATE)
+        return FileLock(work / "lock", mode=0o600).acquire(timeout=0)
+    except Timeout:
+        raise SetupError(f"another {job} is using {work}") from None
+    except OSError as error:
+        raise SetupError(f"cannot write to {work}: {error.strerror}") from None

@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from rewright.cli import bench, compile, data, distill, evaluate, explain, models, run, serve, task
 from rewright.cli.options import EXIT_INVALID_INPUT, EXIT_SETUP_FAULT
@@ -55,34 +56,16 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rewright", description="Turn what a person typed into what a search engine, database or agent needs."
     )
-    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"rewright {version('rewright')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for row in TASKS.values():
         of_task = commands.add_parser(row.name, help=row.summary.replace("%", "%%"), description=row.summary)
         if row.name in arguments[:1]:
             task.add_arguments(of_task, row)
-    others = {
-        "run": run,
-        "serve": serve,
-        "explain": explain,
-        "data": data,
-        "compile": compile,
-        "evaluate": evaluate,
-        "distill": distill,
-        "bench": bench,
-        "models": models,
-    }
-    for name, command in others.items():
+    for command in (run, serve, explain, data, compile, evaluate, distill, bench, models):
+        name = command.__name__.rpartition(".")[2]
         command.add_arguments(commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY))
     return parser
-
-
-class _PrintVersion(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"rewright {version('rewright')}")
-        parser.exit()
 
 
 def _log_to_stderr(verbosity: int) -> None:

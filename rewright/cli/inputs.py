@@ -96,7 +96,7 @@ def request_fields(task: Task, options: argparse.Namespace) -> dict[str, Any]:
     from rewright.data.cases import packet_from_case
     from rewright.data.profiles import with_profile_read
 
-    fields = {name: getattr(options, name, None) for name in task.fields}
+    fields: dict[str, Any] = {name: getattr(options, name, None) for name in task.fields}
     for name in _generic(task):
         given = getattr(options, f".{name}", None)
         fields[name] = given if given is None or name in task.plain_texts else _value(given)

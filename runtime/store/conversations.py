@@ -1,13 +1,12 @@
 """Users' turns, and what else is kept of them. Every query about a user is bound to that user's id."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from rewright.runtime.background import in_thread
+from rewright.runtime.background import async_twin
 from rewright.runtime.errors import ConflictError, UnknownResultError
 from rewright.runtime.settings import store_address
 from rewright.runtime.store import schema
@@ -54,18 +53,7 @@ class ConversationStore:
         new = NewTurns.model_validate({"user_id": user_id, "session_id": session_id} | fields)
         return self.database.write(new.user_id, lambda connection: _append(connection, new))
 
-    async def aappend(
-        self,
-        user_id: str | int,
-        session_id: str | int,
-        turns: Messages | None = None,
-        *,
-        result_summary: str | None = None,
-        idempotency_key: str | None = None,
-    ) -> list[StoredTurn]:
-        """The async twin of `append`."""
-        append = partial(self.append, result_summary=result_summary, idempotency_key=idempotency_key)
-        return await in_thread(lambda: append(user_id, session_id, turns))
+    aappend = async_twin(append)
 
     def history(
         self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
@@ -74,11 +62,7 @@ class ConversationStore:
         page = Page.model_validate({"user_id": user_id, "session_id": session_id, "limit": limit, "before": before})
         return list(map(StoredTurn.model_validate, self._newest(schema.turns, page)))
 
-    async def ahistory(
-        self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None
-    ) -> list[StoredTurn]:
-        """The async twin of `history`."""
-        return await in_thread(lambda: self.history(user_id, session_id, limit=limit, before=before))
+    ahistory = async_twin(history)
 
     def delete(
         self,
@@ -98,16 +82,7 @@ class ConversationStore:
         self.database.erase_deleted()
         return deleted
 
-    async def adelete(
-        self,
-        user_id: str | int | None = None,
-        session_id: str | int | None = None,
-        *,
-        result_id: str | None = None,
-        without_ids: bool = False,
-    ) -> Deleted:
-        """The async twin of `delete`."""
-        return await in_thread(lambda: self.delete(user_id, session_id, result_id=result_id, without_ids=without_ids))
+    adelete = async_twin(delete)
 
     def results(
         self, user_id: str | int, session_id: str | int, *, limit: int = RECALLED_TURNS, before: int | None = None

@@ -8,10 +8,11 @@ from typing import Any
 from rewright.runtime.tasks.task import Task
 
 
-def _ours(name: str, summary: str, **parts: Any) -> Task:
+def _ours(name: str, summary: str, program: str, metric: str, **parts: Any) -> Task:
     examples, artifacts = (Path(str(files(package))) for package in ("rewright.data", "rewright.artifacts"))
-    stored = {"artifact": artifacts / f"{name}.json", "baseline": artifacts / "baselines" / f"{name}.json"}
-    return Task(name, summary, examples=examples / name, **parts | stored)
+    artifact, baseline = artifacts / f"{name}.json", artifacts / "baselines" / f"{name}.json"
+    program, metric = f"rewright.programs.{program}", f"rewright.optimize.metrics.{metric}"
+    return Task(name, summary, program, metric, examples=examples / name, artifact=artifact, baseline=baseline, **parts)
 
 
 def _classes(result: Any) -> str | None:
@@ -29,67 +30,43 @@ def _relationships(result: Any) -> Iterator[str]:
 
 
 SHIPPED = (
-    _ours(
-        "expand",
-        "make a follow-up question standalone",
-        program="rewright.programs.expand:Expand",
-        metric="rewright.optimize.metrics.expand:EXPAND",
-        inputs=("question", "history", "known_answers", "domain", "today"),
-        prefers_fast=True,
-    ),
+    _ours("expand", "make a follow-up question standalone", "expand:Expand", "expand:EXPAND", prefers_fast=True),
     _ours(
         "search",
         "turn a question put to a persona into a web query",
-        program="rewright.programs.search:Search",
-        metric="rewright.optimize.metrics.search:SEARCH",
-        inputs=("question", "persona", "history", "specificity", "today"),
+        "search:Search",
+        "search:SEARCH",
         prefers_fast=True,
     ),
     _ours(
         "analyze",
         "repair and classify a question about data, or ask what was meant",
-        program="rewright.programs.analyze:Analyze",
-        metric="rewright.optimize.metrics.analyze:ANALYZE",
-        inputs=("query", "history", "domain", "today"),
+        "analyze:Analyze",
+        "analyze:ANALYZE",
         remark=_classes,
     ),
-    _ours(
-        "plan",
-        "plan the search queries for a research question",
-        program="rewright.programs.plan:Plan",
-        metric="rewright.optimize.metrics.plan:PLAN",
-        inputs=("query", "context_packet", "research_type", "count", "today"),
-    ),
-    _ours(
-        "answer",
-        "answer a question, with compact reasoning when it is hard",
-        program="rewright.programs.answer:Answer",
-        metric="rewright.optimize.metrics.reasoning:ANSWER",
-        inputs=("question", "history", "files", "thinking"),
-    ),
+    _ours("plan", "plan the search queries for a research question", "plan:Plan", "plan:PLAN"),
+    _ours("answer", "answer a question, with compact reasoning when it is hard", "answer:Answer", "reasoning:ANSWER"),
     _ours(
         "notes",
         "say which notes a conversation adds to a memory, and which it removes",
-        program="rewright.programs.notes:Notes",
-        metric="rewright.optimize.metrics.reasoning:NOTES",
-        inputs=("history", "notes", "thinking"),
+        "notes:Notes",
+        "reasoning:NOTES",
         lines=_changes,
         remark=lambda result: result.summary,
     ),
     _ours(
         "entities",
         "find the entities in prose or source code",
-        program="rewright.programs.graph.entities:Entities",
-        metric="rewright.optimize.metrics.graph:ENTITIES",
-        inputs=("text", "types", "thinking"),
+        "graph.entities:Entities",
+        "graph:ENTITIES",
         lines=lambda result: (f"{one.name}\t{one.type}\t{one.description}" for one in result.entities),
     ),
     _ours(
         "relations",
         "find the relationships between a text's entities",
-        program="rewright.programs.graph.relations:Relations",
-        metric="rewright.optimize.metrics.graph:RELATIONS",
-        inputs=("text", "entities", "types", "thinking"),
+        "graph.relations:Relations",
+        "graph:RELATIONS",
         lines=_relationships,
     ),
 )

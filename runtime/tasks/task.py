@@ -22,8 +22,6 @@ class Task:
     """The module, which also names the request, the result and the labels, and turns an example into a demo."""
     metric: Any
     """A DSPy metric, `(example, prediction, trace=None)`, that gives from 0 to 1."""
-    inputs: tuple[str, ...] = ()
-    """The request's fields, with what the person typed first. By default they are read from the module."""
     examples: Path | None = None
     """A folder with `train.jsonl`, `validation.jsonl` and `test.jsonl`, for when no data is given."""
     artifact: Path | None = None
@@ -48,7 +46,9 @@ class Task:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return self.inputs or tuple(self.program_type.request_type.model_fields)
+        """The request's. The first that is required holds what the person typed, and comes first."""
+        fields = self.program_type.request_type.model_fields
+        return tuple(sorted(fields, key=lambda name: not fields[name].is_required()))
 
     @property
     def text_field(self) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pyarrow
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pyarrow import parquet
 from scripted_server import WORKING, follow_up
 

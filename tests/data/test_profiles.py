@@ -2,8 +2,7 @@ import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rewright import DataError
 from rewright.data.profiles import read_profile

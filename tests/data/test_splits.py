@@ -2,8 +2,7 @@ import json
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rewright import DataError
 from rewright.data.examples.splits import fingerprint, overlaps, split_examples

@@ -3,8 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 NVIDIA = ["Who runs Nvidia?", "Jensen Huang."]
 K2 = ["How tall is K2?", "8,611 m."]

@@ -4,8 +4,7 @@ from importlib.resources import files
 
 import pytest
 from dspy.lm15 import response_from_openai_chat
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rewright import Rewright
 from rewright.programs.model.abilities import Abilities

@@ -1,8 +1,7 @@
 """What `expand` shows a model of a long chat, and its `queries` and `confidence`. The marker here is the real one."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rewright import Rewright
 

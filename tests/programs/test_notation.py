@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 import regex
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from rewright.programs.notation import Conclusion, Fact, NotationError, Reasoning, Source, parse, problems, render
 

@@ -39,10 +39,6 @@ class GgufEngine:
         own_process = self._own_process or not llama_server.can_run_here()
         return _Running(self._path, own_process=own_process)
 
-    @property
-    def address(self) -> str:
-        return self._running.address
-
     def complete(self, request: Request) -> Response:
         return self._running.complete(request)
 

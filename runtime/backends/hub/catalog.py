@@ -49,6 +49,13 @@ CHATML = _chat_template("<|im_start|>", "\n", "<|im_end|>\n")
 CHATML_WITHOUT_THINKING = _chat_template("<|im_start|>", "\n", "<|im_end|>\n", "<think>\n\n</think>\n")
 GRANITE = _chat_template("<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>\n")
 
+
+def _smollm2(size: str, revision: str, quantisation: str, config: SourceFile, weights: SourceFile) -> EmbeddedModel:
+    tokens = SourceFile("tokenizer.json", 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c")
+    name, repository = f"smollm2-{size.lower()}", f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+    return EmbeddedModel(name, repository, revision, (config, tokens, weights), "llama", "smollm", quantisation, CHATML)
+
+
 _MODELS = (
     EmbeddedModel(
         name="smollm3-3b",
@@ -100,52 +107,31 @@ _MODELS = (
             ),
         ),
     ),
-    EmbeddedModel(
-        name="smollm2-1.7b",
-        repository="HuggingFaceTB/SmolLM2-1.7B-Instruct",
-        revision="31b70e2e869a7173562077fd711b654946d38674",
-        architecture="llama",
-        pre_tokenizer="smollm",
-        quantisation="Q4_0",
-        chat_template=CHATML,
-        files=(
-            SourceFile("config.json", 908, "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea"),
-            SourceFile("tokenizer.json", 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
-            SourceFile(
-                "model.safetensors", 3_422_777_952, "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"
-            ),
+    _smollm2(
+        "1.7B",
+        "31b70e2e869a7173562077fd711b654946d38674",
+        "Q4_0",
+        SourceFile("config.json", 908, "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea"),
+        SourceFile(
+            "model.safetensors", 3_422_777_952, "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"
         ),
     ),
-    EmbeddedModel(
-        name="smollm2-360m",
-        repository="HuggingFaceTB/SmolLM2-360M-Instruct",
-        revision="a10cc1512eabd3dde888204e902eca88bddb4951",
-        architecture="llama",
-        pre_tokenizer="smollm",
-        quantisation="Q8_0",
-        chat_template=CHATML,
-        files=(
-            SourceFile("config.json", 846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
-            SourceFile("tokenizer.json", 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
-            SourceFile(
-                "model.safetensors", 723_674_912, "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"
-            ),
+    _smollm2(
+        "360M",
+        "a10cc1512eabd3dde888204e902eca88bddb4951",
+        "Q8_0",
+        SourceFile("config.json", 846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
+        SourceFile(
+            "model.safetensors", 723_674_912, "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"
         ),
     ),
-    EmbeddedModel(
-        name="smollm2-135m",
-        repository="HuggingFaceTB/SmolLM2-135M-Instruct",
-        revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
-        architecture="llama",
-        pre_tokenizer="smollm",
-        quantisation="Q8_0",
-        chat_template=CHATML,
-        files=(
-            SourceFile("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
-            SourceFile("tokenizer.json", 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
-            SourceFile(
-                "model.safetensors", 269_060_552, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"
-            ),
+    _smollm2(
+        "135M",
+        "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+        "Q8_0",
+        SourceFile("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
+        SourceFile(
+            "model.safetensors", 269_060_552, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"
         ),
     ),
 )

@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib.util import find_spec
+from types import SimpleNamespace
 from typing import Any
 
 import dspy
@@ -13,7 +14,7 @@ from rewright.programs.checks import keys
 from rewright.programs.model.abilities import abilities_of
 from rewright.runtime.backends.base import Backend
 from rewright.runtime.backends.served.clients import without_query
-from rewright.runtime.backends.served.engine import AsyncServedEngine, ServedEngine
+from rewright.runtime.backends.served.engine import ServedEngine
 from rewright.runtime.breaker import Breaker
 from rewright.runtime.errors import SetupError
 from rewright.runtime.settings import ServerSettings, failures_to_open_breaker
@@ -62,7 +63,7 @@ def guarded(lm: dspy.BaseLM) -> dspy.LM:
     if not isinstance(lm.engine, str):
         return lm
     engine = ServedEngine(lm)
-    copy = lm.copy(engine=engine, async_engine=AsyncServedEngine(engine), **dict.fromkeys(CLIENT_KEYS))
+    copy = lm.copy(engine=engine, async_engine=SimpleNamespace(complete=engine.acomplete), **dict.fromkeys(CLIENT_KEYS))
     # DSPy translates a provider's own options, such as `thinking`, only for an LM whose route it can see.
     if copy.kwargs.keys() - {"temperature", "max_tokens", "max_completion_tokens"}:
         copy._build_adapter_request = partial(build_request, lm)

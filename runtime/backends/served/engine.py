@@ -94,11 +94,3 @@ class ServedEngine:
             keep_from_proxies(address)
         forget_litellm_clients()
         return self._lm.copy(num_retries=0)
-
-
-class AsyncServedEngine:
-    def __init__(self, engine: ServedEngine) -> None:
-        self._engine = engine
-
-    async def complete(self, request: Request) -> Response:
-        return await self._engine.acomplete(request)
