@@ -89,7 +89,7 @@ def test_one_users_bad_requests_shut_nobody_out(served, rewright, behaviour):
 def test_it_can_be_switched_off_and_has_no_part_in_scoring(served, clock, rewright, monkeypatch):
     served.behaviour = failing(401)
     ask(rewright, 5)
-    assert rewright.pipeline("expand").run_keeping_work(follow_up("Postgres"))[0].meta.model_calls == 1
+    assert rewright.pipeline("expand").run_for_scoring(follow_up("Postgres"))["meta"]["model_calls"] == 1
     monkeypatch.setenv("REWRIGHT_BREAKER", "0")
     assert ask(Rewright(), 12).model_calls == 1
     monkeypatch.setenv("REWRIGHT_BREAKER", "off")
@@ -119,7 +119,7 @@ def test_a_model_that_hangs_leaves_the_backup_half_of_the_time(served, backup):
 def test_a_bad_reply_goes_to_the_backup_unless_one_call_is_promised(served, backup):
     served.says("")
     assert (ask(Rewright()).status, Rewright().analyze("List the ordrs").meta.model_calls) == ("ok", 1)
-    assert Rewright().pipeline("expand").run_keeping_work(follow_up("Postgres"))[0].meta.status == "fallback"
+    assert Rewright().pipeline("expand").run_for_scoring(follow_up("Postgres"))["meta"]["status"] == "fallback"
 
 
 def test_a_backup_that_cannot_be_used_is_named(served, monkeypatch):

@@ -13,6 +13,7 @@ from rewright import Rewright, SetupError
 from rewright.cli import main
 from rewright.runtime.backends.gguf.backend import GgufBackend
 from rewright.runtime.backends.hub import store
+from rewright.runtime.tasks import TASKS
 
 pytestmark = pytest.mark.model
 
@@ -137,8 +138,8 @@ def test_at_the_deadline_the_caller_and_the_engine_both_give_up(path):
 
 def test_the_engines_port_is_closed_to_others(path):
     lm = GgufBackend(path).load()
-    reply = requests.post(f"{lm.engine.address}/completion", json={"prompt": "a"}, timeout=30)
-    assert lm.engine.address.startswith("http://127.0.0.1:")
+    reply = requests.post(f"{lm.engine._running.address}/completion", json={"prompt": "a"}, timeout=30)
+    assert lm.engine._running.address.startswith("http://127.0.0.1:")
     assert reply.status_code == 401
 
 
@@ -160,7 +161,8 @@ def test_the_engine_accepts_the_reasoning_grammars_and_can_only_quote_the_input(
     }
     rewright, chains = Rewright(path, artifact="none"), []
     for task, request in requests.items():
-        result, work = rewright.pipeline(task).run_keeping_work(request)
+        work = rewright.pipeline(task).run_for_scoring(request)
+        result = TASKS[task].program_type.result_type(**work)
         assert result.meta.completion_tokens > 3
         assert not any(fault in (result.meta.reason or "") for fault in ("failed", "not in the text", "reasoning"))
         chains += work.get("chains", [])

@@ -120,6 +120,6 @@ def test_an_export_to_csv_holds_the_same_examples_and_no_formula(task, rewright,
     rewright.correct(task, request | formula, corrected=corrected)
     files = [tmp_path / "learnt.jsonl", tmp_path / "learnt.csv"]
     assert [main(["data", "export", task, "--out", str(file)]) for file in files] == [0, 0]
-    from_lines, from_table = (vars(read_examples(file, shape)[0]) | {"place": ""} for file in files)
+    from_lines, from_table = (vars(read_examples(file, shape)[0]) | {"place": "", "record": {}} for file in files)
     assert from_table == from_lines
     assert '"=' not in files[1].read_text()
