@@ -175,7 +175,7 @@ def test_a_long_history_keeps_its_newest_turns_and_the_end_of_an_offer(expand, s
     expand([*turns, "Start. " + "բառ " * 9000 + "Shall I book it?"], "Yes", "Yes")
     prompt = served.last_prompt()
     assert len(prompt.encode()) < 5000
-    assert all(text in prompt for text in ("turn number 998 ", "Start.", "Shall I book it?"))
+    assert all(text in prompt for text in ("turn number 998 ", "Assistant: Start", "Shall I book it?"))
     assert "turn number 900 " not in prompt
 
 
