@@ -52,13 +52,13 @@ def observations(program: Expand, example: Example) -> Iterator[Observation]:
 
 
 def fitted(seen: Sequence[Observation]) -> dict[str, dict[str, float]]:
-    """Each regression is fitted with the model's certainty, and without it, for models that give none."""
+    """Each is fitted with the model's certainty, and all but the chance of harm also without it, for other models."""
     groups = defaultdict(list)
     for name, signs, outcome in seen:
         groups[name].append(({key: value for key, value in signs.items() if key not in CERTAINTIES}, outcome))
         if "certainty" in signs:
             groups[f"{name}_with_certainty"].append((signs, outcome))
-    return {name: _regression(rows) for name, rows in sorted(groups.items())}
+    return {name: _regression(rows) for name, rows in sorted(groups.items()) if name != "rewrite_harmful"}
 
 
 def _regression(rows: Sequence[tuple[Signs, bool]]) -> dict[str, float]:

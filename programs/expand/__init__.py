@@ -79,7 +79,8 @@ class Expand(Program):
         if not rewrite.restored:
             return self._left_alone(reading, logprobs)
         signs = signs_of_a_rewrite(reading, rewrite, logprobs)
-        if chance("rewrite_harmful", signs) > LIKELY:
+        # This was fitted on the fast model. A larger one is often right where the marker is not.
+        if logprobs and chance("rewrite_harmful", signs) > LIKELY:
             return self.own_words(reading, "fallback", "the rewrite is more likely to mislead than not")
         return dspy.Prediction(
             original=reading.request.question,
