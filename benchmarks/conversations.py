@@ -51,19 +51,23 @@ def run(examples, out, release):
     return median(meta["latency_ms"] for meta in metas if meta["model_calls"]), usage.ru_maxrss * 1024 / 1e6
 
 
-def report(name, path, options):
-    examples, rows = chosen_examples(TASKS["expand"], path, "test"), {}
-    corpus = next(options.public.rglob(CORPUS)) if name in SEARCHED else None
+def answered(name, path, options):
+    examples = chosen_examples(TASKS["expand"], path, "test")
     systems = {"rewright": None} | ({"release": options.release} if options.release else {})
     files = {system: options.work / f"{name} {system}.jsonl" for system in systems}
     costs = {system: run(examples, files[system], release) for system, release in systems.items()}
+    return files, costs
+
+
+def report(name, path, files, costs, options):
+    corpus, rows = next(options.public.rglob(CORPUS)) if name in SEARCHED else None, {}
     given = {"system": files["rewright"], "against": files.get("release"), "split": "test"}
     found = evaluate_task("expand", path, corpus=corpus, dense=bool(corpus) and options.dense, **given).report
     for system, scores in found["scores"].items():
         system = {"outputs": "rewright", "against": "release"}.get(system, system)
         rows[system] = scores | dict(zip(("median_ms", "peak_mb"), costs.get(system, ()), strict=False))
     columns = [column for column in rows["rewright"] if column not in ("token_f1", "bleu", "quality")]
-    print(f"\n{name}, {len(examples)} turns: {found['statuses']}\n")
+    print(f"\n{name}, {found['examples']} turns\n")
     print_header("System", *columns)
     for system, scores in rows.items():
         print_row(system, *("" if scores.get(column) is None else f"{scores[column]:.3f}" for column in columns))
@@ -102,8 +106,12 @@ def main():
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     paths = {name: next(options.public.rglob(file)) for name, file in SETS.items()}
-    for name in options.only or [*SETS, "checks"]:
-        check_errors(paths) if name == "checks" else report(name, paths[name], options)
+    # A child's peak memory starts at its parent's, so all of them run before any retriever is loaded.
+    runs = {name: answered(name, paths[name], options) for name in options.only or SETS if name in SETS}
+    for name, (files, costs) in runs.items():
+        report(name, paths[name], files, costs, options)
+    if "checks" in (options.only or ["checks"]):
+        check_errors(paths)
 
 
 if __name__ == "__main__":

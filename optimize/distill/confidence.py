@@ -32,7 +32,7 @@ Observation = tuple[str, Signs, bool]
 
 
 def observations(program: Expand, example: Example) -> Iterator[Observation]:
-    """A rewrite is harmful if the label has none of the words that it restores."""
+    """A rewrite is harmful if neither the label nor the turn's answer has any word that it restores."""
     reading = program.read(ExpandRequest(**dict(example.request)))
     if program.without_model(reading) is not None:
         return
@@ -47,7 +47,7 @@ def observations(program: Expand, example: Example) -> Iterator[Observation]:
     else:
         signs = signs_of_a_rewrite(reading, rewrite, logprobs)
         yield "rewrite_right", signs, is_right(typed, rewrite.text, example.expected)
-        wanted = restored_words(typed, example.expected)
+        wanted = restored_words(typed, f"{example.expected} {example.answer or ''}")
         yield "rewrite_harmful", signs, wanted.isdisjoint(restored_words(typed, rewrite.text))
 
 

@@ -29,7 +29,8 @@ from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 
 TOKENS_FOR_RESTORED_WORDS = 64
 LONGEST_REPLY_READ = 3 * MAX_QUESTION_CHARACTERS
-LIKELY = 0.5
+LIKELY = 0.75
+"""Of restoring only other words than the label. Such a rewrite may still help, so the bar is above a half."""
 
 
 class Expand(Program):

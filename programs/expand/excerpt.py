@@ -34,7 +34,7 @@ class Room:
     """So many of the likeliest words are named again, on a last line."""
 
 
-SMALL = Room(free=60, most=80, least_gain=0.008, topic_words=5)
+SMALL = Room(free=66, most=86, least_gain=0.005, topic_words=5)
 LARGE = Room(free=700, most=700, least_gain=0)
 
 

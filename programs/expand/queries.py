@@ -1,5 +1,6 @@
 """What a retriever is given: each thing asked, with the conversation's most telling terms. It needs no generation."""
 
+from collections import defaultdict
 from itertools import pairwise
 
 import regex
@@ -14,8 +15,10 @@ from rewright.signatures.limits import MOST_QUERIES
 
 MOST_QUERY_CHARACTERS = 400
 MOST_TERMS = 6
-LEAST_SCORE = 0.06
+LEAST_SCORE = 0.03
 LEAST_SCORE_IF_LEFT_ALONE = 0.2
+WEIGHT_OF_REPETITION = 0.18
+WEIGHT_OF_THE_TURN_BEFORE = 0.7
 NEW_TOPIC = 0.5
 NOTHING_TO_LOOK_UP = 0.6
 _MAY_BE_PRIVATE = regex.compile(r"^\d|\d{4}|(?=.*\d).{9}")
@@ -55,14 +58,25 @@ def telling_terms(reading: Reading, rewritten: str, *, stands_alone: bool) -> li
     every = [term for turn in reading.turns for term in turn.terms]
     private = {one.stem for before, term in pairwise(every) if term.gap == "@" for one in (before, term)}
     spelling: dict[str, Term] = {term.stem: term for term in every if term.is_content}
+    repeated = {} if stands_alone else _repetition(reading)
     scores = {
-        stem: (reading.worth[stem] + reading.marks.in_answer[stem]) / 2 * term.rarity
+        stem: (reading.worth[stem] + reading.marks.in_answer[stem]) / 2 * term.rarity + repeated.get(stem, 0)
         for stem, term in spelling.items()
         if stem in reading.worth and stem not in present | private and not _MAY_BE_PRIVATE.search(term.text)
     }
     least = LEAST_SCORE_IF_LEFT_ALONE if stands_alone else LEAST_SCORE
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_TERMS]
     return [term.text for stem, term in spelling.items() if stem in best and scores[stem] >= least]
+
+
+def _repetition(reading: Reading) -> dict[str, float]:
+    """A rare word that was said often and lately counts for something, even where the marker passes it over."""
+    weights: dict[str, float] = defaultdict(float)
+    for age, turn in enumerate(reversed(reading.turns)):
+        for term in turn.terms:
+            weights[term.stem] += term.is_content * term.rarity * WEIGHT_OF_THE_TURN_BEFORE**age
+    scale = WEIGHT_OF_REPETITION * (1 - reading.marks.changes_topic) / (max(weights.values(), default=0) or 1)
+    return {stem: weight * scale for stem, weight in weights.items()}
 
 
 def _things_asked(text: str) -> list[str]:

@@ -20,6 +20,8 @@ GUESSED_TOKENS = 10
 SHARE_GUESSED_FROM_THE_CONTEXT = 0.5
 """A copy from the question runs on for longer than one from the turns before it."""
 LONGEST_MATCH = 3
+LEAST_CHANCE_TO_LEAVE_ALONE = 0.4
+"""Below this, "=" is the likeliest first token only because a rewrite could begin in many ways."""
 _HIDDEN = np.float32(-1e30)
 
 
@@ -31,6 +33,8 @@ class Reply:
     most_tokens: int
     question: range = range(0)
     """Its places in the prompt."""
+    leaves_alone: int | None = None
+    """The token that stands for the whole question."""
     ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
 
@@ -97,6 +101,9 @@ class Decoder:
     def _accept(self, reply: Reply, guess: list[int], best: list[int], logprobs: list[float]) -> int:
         """Take the model's tokens up to the first that the guess did not foresee, and count them."""
         before = len(reply.ids)
+        is_doubtful = best[0] == reply.leaves_alone and np.exp(logprobs[0]) < LEAST_CHANCE_TO_LEAVE_ALONE
+        if is_doubtful and reply.question and not before:
+            best = [reply.prompt[reply.question[0]], *best[1:]]
         for token, logprob, guessed in zip(best, logprobs, [*guess, None], strict=False):
             reply.ids.append(token)
             reply.logprobs.append(logprob)

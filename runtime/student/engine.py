@@ -13,6 +13,7 @@ from typing import NamedTuple
 import dspy
 from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
 
+from rewright.programs.bare_values import SAME_AS_THE_QUESTION
 from rewright.programs.deadline import require_time
 from rewright.runtime import settings
 from rewright.runtime.background import uninterrupted
@@ -73,7 +74,8 @@ class StudentEngine:
         prompt = self._tokens.pieces(request.messages[-1].text or "", stand_ins)
         if len(prompt) > MOST_PROMPT_TOKENS:
             raise dspy.ContextWindowExceededError(message=f"{len(prompt)} tokens, and it reads {MOST_PROMPT_TOKENS}")
-        reply = Reply([self._tokens.ids[piece] for piece in prompt], MOST_REPLY_TOKENS, _last_value(prompt))
+        ids = [self._tokens.ids[piece] for piece in prompt]
+        reply = Reply(ids, MOST_REPLY_TOKENS, _last_value(prompt), self._tokens.ids[f"▁{SAME_AS_THE_QUESTION}"])
         self._write(reply)
         pieces = [self._pieces.get(number, "<unk>") for number in reply.ids]
         scored = zip(self._tokens.texts(pieces, stand_ins), reply.logprobs, strict=True)

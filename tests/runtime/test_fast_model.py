@@ -68,6 +68,32 @@ def test_each_task_is_answered_in_one_call(fast, history):
     assert [result.meta.model_calls for result in (expanded, searched, analysis)] == [1, 1, 1]
 
 
+LONG_ANSWER = """There are three plans, and each can be changed at any time from the billing page.
+
+1. **Starter** is free for up to five people, and keeps your files for thirty days.
+2. **Harbour** costs 12 euros a month for each person, and adds shared folders and an audit log.
+3. **Summit** is priced on request, and adds single sign-on and a named contact.
+
+All of them include email support on working days. Would you like a comparison of their storage limits?"""
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("does the second one have an api", "Harbour"),
+        ("yes please", "storage"),
+        ("I'm a student. Is #3 cheaper?", "Summit"),
+    ],
+)
+def test_it_reads_little_of_a_long_chat_and_finds_what_the_turn_points_at(fast, question, wanted):
+    earlier = [("user", "How do I reset my password?"), ("assistant", "Open the settings, and choose Security. " * 40)]
+    turns = [*earlier, ("user", "what plans do you have"), ("assistant", LONG_ANSWER)]
+    result = fast.expand(question, [{"role": role, "content": text} for role, text in turns])
+    assert wanted in result.rewritten
+    assert result.queries[0].startswith(result.rewritten)
+    assert result.meta.prompt_tokens < 140
+
+
 def test_a_standalone_question_comes_back_exactly(fast, history):
     question = "  Is it safe to  freeze rice?\n"
     for result in (fast.expand(question, history), asyncio.run(fast.aexpand(question, history))):
