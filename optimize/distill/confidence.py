@@ -32,7 +32,7 @@ Observation = tuple[str, Signs, bool]
 
 
 def observations(program: Expand, lm: dspy.LM, example: Example) -> Iterator[Observation]:
-    """A rewrite is harmful if the label has none of the words that it restores."""
+    """A rewrite is harmful if neither the label nor the turn's answer has any word that it restores."""
     if (reply := raw_reply(program, lm, example)) is None:
         return
     reading = Job(program, dict(example.request)).reading
@@ -46,18 +46,18 @@ def observations(program: Expand, lm: dspy.LM, example: Example) -> Iterator[Obs
     else:
         signs = signs_of_a_rewrite(reading, rewrite, logprobs)
         yield "rewrite_right", signs, is_right(typed, rewrite.text, example.expected)
-        wanted = restored_words(typed, example.expected)
+        wanted = restored_words(typed, f"{example.expected} {example.answer or ''}")
         yield "rewrite_harmful", signs, wanted.isdisjoint(restored_words(typed, rewrite.text))
 
 
 def fitted(seen: Sequence[Observation]) -> dict[str, dict[str, float]]:
-    """Each regression is fitted with the model's certainty, and without it, for models that give none."""
+    """Each is fitted with the model's certainty, and all but the chance of harm also without it, for other models."""
     groups = defaultdict(list)
     for name, signs, outcome in seen:
         groups[name].append(({key: value for key, value in signs.items() if key not in CERTAINTIES}, outcome))
         if "certainty" in signs:
             groups[f"{name}_with_certainty"].append((signs, outcome))
-    return {name: _regression(rows) for name, rows in sorted(groups.items())}
+    return {name: _regression(rows) for name, rows in sorted(groups.items()) if name != "rewrite_harmful"}
 
 
 def _regression(rows: Sequence[tuple[Signs, bool]]) -> dict[str, float]:

@@ -30,8 +30,9 @@ from rewright.signatures.limits import MAX_QUESTION_CHARACTERS
 
 TOKENS_FOR_RESTORED_WORDS = 64
 LONGEST_REPLY_READ = 3 * MAX_QUESTION_CHARACTERS
-LIKELY = 0.5
 CONTEXT_FOR_A_LARGE_EXCERPT = 4_096
+LIKELY = 0.75
+"""Of restoring only other words than the label. Such a rewrite may still help, so the bar is above a half."""
 
 
 class Expand(Program):
@@ -81,7 +82,8 @@ class Expand(Program):
         if not rewrite.restored:
             return self._left_alone(reading, logprobs)
         signs = signs_of_a_rewrite(reading, rewrite, logprobs)
-        if chance("rewrite_harmful", signs) > LIKELY:
+        # This was fitted on the fast model. A larger one is often right where the marker is not.
+        if logprobs and chance("rewrite_harmful", signs) > LIKELY:
             return self.own_words(reading, "fallback", "the rewrite is more likely to mislead than not")
         return dspy.Prediction(
             original=reading.request.question,
