@@ -23,7 +23,7 @@ def keep_demos(program: dspy.Module) -> None:
 
 def demos_of(program: dspy.Module, predictor: dspy.Predict) -> list[Demo]:
     """Each has exactly the signature's fields. They are worked out again only when the demos or the model change."""
-    given, kept = (list(getattr(predictor, "demos", ())), abilities()), getattr(predictor, "kept_demos", [])
+    given, kept = (list(map(dict, getattr(predictor, "demos", ()))), abilities()), getattr(predictor, "kept_demos", [])
     earlier, made = getattr(predictor, "worked_out", (None, []))
     if earlier != given:
         made = list(_demos(program, predictor, given[0]))
@@ -31,11 +31,11 @@ def demos_of(program: dspy.Module, predictor: dspy.Predict) -> list[Demo]:
     return [*kept, *(demo for demo in made if demo not in kept)]
 
 
-def _demos(program: dspy.Module, predictor: dspy.Predict, examples: Sequence[Any]) -> Iterator[Demo]:
+def _demos(program: dspy.Module, predictor: dspy.Predict, examples: Sequence[Demo]) -> Iterator[Demo]:
     """A module that is no task's has no request, and so no plain examples."""
     fields = predictor.signature.fields
     asked = program.request_type.model_fields if hasattr(program, "request_type") else {}
-    for number, example in enumerate(map(dict, examples), 1):
+    for number, example in enumerate(examples, 1):
         is_plain = any(name in example for name in asked if name not in fields)
         if example.keys() >= fields.keys() and not is_plain:
             yield {name: example[name] for name in fields}

@@ -19,7 +19,7 @@ from fastapi.testclient import TestClient
 from scripted_server import WORKING, follow_up
 
 import rewright
-from rewright.cli import _parser, main
+from rewright.cli import _parsed, main
 from rewright.runtime.backends.choice import choose_backend
 from rewright.runtime.settings import server_settings
 from rewright.runtime.tasks import TASKS
@@ -102,8 +102,7 @@ def run_command(words):
         return
     words, _, out = (shlex.split(part) for part in shlex.join(words).partition(" '>' "))
     if ONLY_PARSED.search(line) or "--optimizer NAME" in line:
-        words = ["expand" if word == "title" else word for word in words if word != "--product"]
-        _parser(words).parse_known_args(words)
+        assert "title" in words or _parsed(words).handle  # test_own_task.py runs those of `title`.
         return
     with Path(out[0] if out else "stdout").open("w") as file, contextlib.redirect_stdout(file):
         assert main(words) == 0, line
