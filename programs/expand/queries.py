@@ -17,6 +17,9 @@ MOST_QUERY_CHARACTERS = 400
 MOST_TERMS = 6
 LEAST_SCORE = 0.03
 LEAST_SCORE_IF_LEFT_ALONE = 0.2
+LEAST_SCORE_IN_A_SHORT_CHAT = 0.25
+"""The model read all of it, so its rewrite lacks little, and more terms would find the last answer's passage again."""
+MOST_TERMS_IN_A_SHORT_CHAT = 40
 WEIGHT_OF_REPETITION = 0.18
 WEIGHT_OF_THE_TURN_BEFORE = 0.7
 NEW_TOPIC = 0.5
@@ -58,13 +61,14 @@ def telling_terms(reading: Reading, rewritten: str, *, stands_alone: bool) -> li
     every = [term for turn in reading.turns for term in turn.terms]
     private = {one.stem for before, term in pairwise(every) if term.gap == "@" for one in (before, term)}
     spelling: dict[str, Term] = {term.stem: term for term in every if term.is_content}
-    repeated = {} if stands_alone else _repetition(reading)
+    is_read_whole = rewritten != reading.question and len(every) <= MOST_TERMS_IN_A_SHORT_CHAT
+    repeated = {} if stands_alone or is_read_whole else _repetition(reading)
     scores = {
         stem: (reading.worth[stem] + reading.marks.in_answer[stem]) / 2 * term.rarity + repeated.get(stem, 0)
         for stem, term in spelling.items()
         if stem in reading.worth and stem not in present | private and not _MAY_BE_PRIVATE.search(term.text)
     }
-    least = LEAST_SCORE_IF_LEFT_ALONE if stands_alone else LEAST_SCORE
+    least = LEAST_SCORE_IF_LEFT_ALONE if stands_alone else LEAST_SCORE_IN_A_SHORT_CHAT if is_read_whole else LEAST_SCORE
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_TERMS]
     return [term.text for stem, term in spelling.items() if stem in best and scores[stem] >= least]
 
