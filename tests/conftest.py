@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 from scripted_server import LocalServer
 
@@ -41,6 +42,7 @@ def own_environment(request, monkeypatch, tmp_path):
     if not real_model:
         monkeypatch.setenv("REWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)  # It reads the variable only when it is imported.
 
 
 @pytest.fixture

@@ -86,9 +86,16 @@ def test_offline_the_demos_are_read_once_and_a_damaged_cache_heals(own_cache, ca
 
 def test_the_grammar_gives_each_task_a_reply_in_its_form(path):
     rewright = Rewright(SMALLEST, artifact="none")
-    for task, request in (("search", {"question": "Who won?"}), ("analyze", {"query": "list late orders"})):
-        assert rewright.pipeline(task).run_showing_work(request)[1]
-    assert len(rewright.pipeline("plan").run_showing_work({"query": "tea", "count": 2})[1]["queries"]) == 2
+
+    def reply(task, **request):
+        pipeline = rewright.pipeline(task)
+        with dspy.context(lm=pipeline.model.load(), trace=(trace := [])):
+            pipeline.program(**request)
+        return trace[0][2]
+
+    assert reply("search", question="Who won?").about_persona in ("yes", "no")
+    assert reply("analyze", query="list late orders").verdict
+    assert len(reply("plan", query="tea", count=2).queries) == 2
 
 
 def test_a_banned_word_is_not_written(path):
